@@ -1,0 +1,25 @@
+"""From raw questionnaire logs to careless-responding and response-style models."""
+
+from importlib import import_module
+from typing import Any
+
+# Loaded on first use, so that a command pays only for the libraries it needs.
+_HOMES = {
+    "HeedfulError": "errors",
+    "InputError": "errors",
+    "StudyError": "errors",
+    "Study": "study",
+    "load_study": "study",
+    "Survey": "survey",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'heedful' has no attribute {name!r}")
+    return getattr(import_module(f"heedful.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
