@@ -16,6 +16,10 @@ class Input(Section):
     missing: Texts = ()
     clock: Literal["person", "screen"] = "person"
     max_rejected: float = Field(0.05, ge=0, le=1)
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["day-first", "month-first"] | None = None
+    sheet: str | None = None
+    password_env: str = "HEEDFUL_ZIP_PASSWORD"
 
 
 class Columns(Section):
@@ -43,4 +47,5 @@ class Events(Section):
 
 class Persons(Section):
     path: str | None = None
+    person: Texts = ()
     keep: dict[str, Texts] = Field(default_factory=dict)

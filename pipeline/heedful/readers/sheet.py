@@ -1,0 +1,113 @@
+"""A table in any file type, as the formats see it: column names, then rows in chunks."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+
+from heedful.errors import InputError, suggest
+from heedful.readers.batch import REJECTED
+from heedful.readers.cells import constant, flags, rename, text, trimmed, without_na
+
+CHUNK_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Some rows of a sheet, with those beside them that could not be split into cells, or that say nothing."""
+
+    cells: dict[str, pa.Array]
+    file: pa.DictionaryArray
+    row: np.ndarray
+    rejected: pa.Table = field(default_factory=REJECTED.empty_table)
+    ignored: int = 0
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def text(self, column: str | None) -> pa.DictionaryArray:
+        return text(self.cells[column]) if column else constant(None, len(self))
+
+    def place(self, index: int) -> str:
+        return f"{self.file[index].as_py()}: row {self.row[index]}"
+
+    def reject(self, mask: np.ndarray, column: str, reason: str, shown: str | None = None) -> pa.Table:
+        """The `rejected` table for the rows in `mask`, with their values in the column `shown`."""
+        if not mask.any():
+            return REJECTED.empty_table()
+        count = int(mask.sum())
+        values = trimmed(self.cells[shown].filter(mask)) if shown else pa.nulls(count)
+        columns = [self.file.filter(mask), self.row[mask], constant(column, count), constant(reason, count), values]
+        return pa.table(columns, REJECTED.names).cast(REJECTED)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`scan(columns, plain)` reads columns; those in `plain` seldom repeat a value, so encoding them would not pay.
+
+    labels: per column, the label of each code. delimiter: that of a text file, which hints at its decimal mark.
+    """
+
+    file: str
+    columns: list[str]
+    scan: Callable[[list[str], Collection[str]], Iterator[Rows]]
+    folder: str = ""
+    delimiter: str = ""
+    labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+    def find(self, name: str) -> str | None:
+        """The column of that name or, failing that, of that name in another spelling."""
+        found = [name] * self.columns.count(name) or [one for one in self.columns if fold(one) == fold(name)]
+        if len(found) > 1:
+            raise InputError(f"{self.file}: {len(found)} columns are named {name!r}. Rename all but one.")
+        return found[0] if found else name if name in ("file", "folder") else None
+
+    def require(self, name: str, key: str) -> str:
+        if found := self.find(name):
+            return found
+        raise InputError(f"{self.file}: no column {name!r}. {suggest(name, filter(None, self.columns))} Check {key}.")
+
+    def choose(self, role: str, named: str | None) -> str | None:
+        """The column that the study names for a role or, if there is one, the column named after the role."""
+        return self.require(named, f"columns.{role}") if named else self.find(role)
+
+    def read(self, columns: Iterable[str | None], plain: Collection[str | None] = ()) -> Iterator[Rows]:
+        stored = [name for name in dict.fromkeys(columns) if name and name in self.columns]
+        for rows in self.scan(stored, [name for name in stored if name in plain]):
+            supplied = {"file": rows.file, "folder": constant(self.folder, len(rows))}
+            yield replace(rows, cells=supplied | rows.cells)
+
+    def answers(self, rows: Rows, column: str | None, known: Collection[str]) -> pa.DictionaryArray:
+        """A column of answers; a code gives way to its label where the study knows only the label."""
+        names = {name.casefold() for name in known}
+        labels = self.labels.get(column or "", {})
+        chosen = {code: label for code, label in labels.items() if label.casefold() in names and code not in names}
+        return without_na(rename(rows.text(column), chosen) if chosen else rows.text(column), unless=known)
+
+
+def fold(name: str) -> str:
+    """A column name without what retyping changes: case, and how its words are separated."""
+    return " ".join(name.casefold().replace("_", " ").replace("-", " ").split())
+
+
+def blank(cells: pa.Array) -> np.ndarray:
+    return flags(cells.is_null())
+
+
+def chunk_rows(columns: Collection[str]) -> int:
+    return max(CHUNK_CELLS // max(len(columns), 4), 1)
+
+
+def numbered(file: str, batches: Iterable[pa.RecordBatch]) -> Iterator[Rows]:
+    """Typed batches as rows counted from 1."""
+    start = 1
+    for batch in batches:
+        cells = dict(zip(batch.schema.names, batch.columns, strict=True))
+        yield Rows(cells, constant(file, len(batch)), np.arange(start, start + len(batch)))
+        start += len(batch)
+
+
+def unreadable(file: str, rows: list[int], reason: str) -> pa.Table:
+    """The `rejected` table for rows, or with row 0 a whole file, that gave no cells."""
+    return pa.Table.from_pylist([{"file": file, "row": row, "reason": reason} for row in rows], REJECTED)
