@@ -1,0 +1,58 @@
+"""Plain sentences on whatever limits the indices. They name items and sets, never people."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from heedful.screening.indices.consistency import FEWEST_PAIRS, item_pairs
+from heedful.screening.sample import Sample
+
+
+def distance_notes(sample: Sample) -> Iterator[str]:
+    """How the Mahalanobis distance departs from the plain formula in this sample."""
+    names = np.array([item.name for item in sample.survey.items], dtype=object)
+    moments, metric = sample.moments, sample.metric
+    variance = moments.covariance.diagonal()
+    if not len(metric.used):
+        yield "There are too few people, or too little variation, for a Mahalanobis distance."
+        return
+    dependent = np.setdiff1d(np.flatnonzero(variance > 0), [*metric.used, *metric.copies[:, 0]])
+    for why, items in [
+        ("that fewer than two people answered", names[np.isnan(variance)]),
+        ("that are constant", names[variance == 0]),
+        ("that duplicate another", [f"{names[copy]} (of {names[original]})" for copy, original, _ in metric.copies]),
+        ("that follow exactly from others", names[dependent]),
+    ]:
+        if len(items):
+            yield f"The Mahalanobis distance and its degrees of freedom leave out items {why}: {', '.join(items)}."
+    if apart := np.count_nonzero(moments.together[np.ix_(metric.used, metric.used)] < 2) // 2:
+        yield f"Item pairs that were not answered together, as in rotated forms: {apart:,}. Distances do not need them."
+    if metric.shrinkage:
+        yield (
+            "Covariances from different people contradict each other, so for the Mahalanobis distance each correlation "
+            f"is multiplied by n / (n + {metric.shrinkage}), where n people answered both items."
+        )
+
+
+def index_notes(everyone: Sample) -> Iterator[str]:
+    yield from distance_notes(everyone)
+    for (name, pairs), key in zip(item_pairs(everyone).items(), ("synonyms_above", "antonyms_below"), strict=True):
+        if (found := np.count_nonzero(pairs)) < FEWEST_PAIRS:
+            yield (
+                f"`{name}` is null: it needs {FEWEST_PAIRS} item pairs, and `screening.{key}` = "
+                f"{getattr(everyone.settings, key):g} finds {found}. A value nearer 0 finds more."
+            )
+    if sum(len(columns) > 1 for columns in everyone.scales.values()) == 2:
+        yield "With only two scales, `even_odd` is always -1 or 1 and says little."
+
+
+def funnel_notes(funnel: pd.DataFrame) -> Iterator[str]:
+    for row in funnel.itertuples():
+        if row.unjudged:
+            yield (
+                f"Set {row.set}: the {row.hurdle} hurdle could not judge {row.unjudged:,} of the {row.entered:,} people "
+                f"who reached it. `unjudged_{row.set}` marks them."
+            )
+        if row.entered and row.stopped == row.entered:
+            yield f"Set {row.set}: the {row.hurdle} hurdle stopped everyone who reached it. Check the cut-off and units."

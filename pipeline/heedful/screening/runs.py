@@ -1,0 +1,70 @@
+"""Runs of one option, in the order in which the items were shown."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Shown:
+    """[person, place] arrays in the order shown, with items of unknown position last.
+
+    options: from 1; 0 for no answer.
+    items: the item at each place, or None where everyone saw them in column order.
+    stretch: goes up wherever the positions skip; -1 for an item of unknown position.
+    """
+
+    options: np.ndarray
+    items: np.ndarray | None = None
+    stretch: np.ndarray | None = None
+
+    def only(self, columns: np.ndarray) -> "Shown":
+        """These items alone, still in the order shown."""
+        if self.items is None or self.stretch is None:
+            return Shown(self.options[:, columns])
+        wanted = np.isin(np.arange(self.items.shape[1]), columns)
+        places = np.flatnonzero(wanted[self.items]).reshape(-1, len(columns))
+        return Shown(self.options.take(places), self.items.take(places), self.stretch.take(places))
+
+    def repeats(self) -> np.ndarray:
+        """Whether each place after the first continues a run."""
+        repeats = (self.options[:, 1:] == self.options[:, :-1]) & (self.options[:, 1:] > 0)
+        if self.stretch is not None:
+            # An item without a position may have stood wherever the positions skip. If none lacks one,
+            # a skip is only an item from outside the scales.
+            all_placed = self.stretch[:, -1:] >= 0
+            repeats &= all_placed | ((self.stretch[:, 1:] == self.stretch[:, :-1]) & (self.stretch[:, 1:] >= 0))
+        return repeats
+
+    def longest(self) -> np.ndarray:
+        run, longest = np.zeros((2, len(self.options)), np.int32)
+        for repeat in np.ascontiguousarray(self.repeats().T):
+            run += 1
+            run *= repeat
+            np.maximum(longest, run, out=longest)
+        return longest + self.options.any(axis=1)
+
+
+def as_shown(options: np.ndarray, position: np.ndarray | None) -> Shown:
+    """Sort each person's options by position. Someone with no position at all keeps the column order."""
+    if position is None:
+        return Shown(options)
+    position = np.where(np.isnan(position).all(axis=1, keepdims=True), np.arange(options.shape[1]), position)
+    items = np.argsort(position, axis=1, kind="stable")
+    position = np.take_along_axis(position, items, axis=1)
+    steps = np.diff(position, axis=1, prepend=position[:, :1])
+    usual_step = np.where(steps > 0, steps, np.inf).min(axis=1, keepdims=True)
+    stretch = np.where(np.isnan(position), -1, np.cumsum(steps > 1.5 * usual_step, axis=1, dtype=np.int32))
+    return Shown(np.take_along_axis(options, items, axis=1), items, stretch)
+
+
+def longest_run(options: np.ndarray, position: np.ndarray | None = None) -> np.ndarray:
+    """The longest run of one option along the last axis; 0 for a row without answers.
+
+    options: [..., item]; from 1, with 0 for no answer, which ends a run.
+    position: broadcasts to `options` and sorts the items into the order shown; NaN where unknown.
+    """
+    rows = (-1, options.shape[-1])
+    if position is not None:
+        position = np.broadcast_to(position, options.shape).reshape(rows)
+    return as_shown(options.reshape(rows), position).longest().reshape(options.shape[:-1])

@@ -1,0 +1,119 @@
+"""Screen a survey, and keep the result."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import pandas as pd
+
+from heedful.errors import InputError, StudyError, suggest
+from heedful.screening.hurdles import run_hurdles
+from heedful.screening.indices import MEASURES
+from heedful.screening.notes import funnel_notes, index_notes
+from heedful.screening.reference import Reference
+from heedful.screening.sample import Sample
+from heedful.screening.score import REASONS, Scores
+from heedful.screening.sweep import sweep_table
+from heedful.screening.two_step import Settings, as_screening
+from heedful.store import read_json, read_table, write_json, write_table
+from heedful.study import parse_settings
+from heedful.study.analysis import Analysis
+from heedful.study.screening import HurdleSet
+from heedful.survey import Survey
+
+_TABLES = {"sweep": "screening/sweep.parquet", "funnel": "screening/funnel.parquet", "indices": "indices.parquet"}
+_NOTES = "screening/notes.json"
+_REFERENCE = "screening/reference.parquet"
+_REASONS = pd.CategoricalDtype(REASONS)
+
+
+@dataclass(frozen=True, eq=False)
+class Screened:
+    """
+    indices: a row per person, in the survey's order. Each index has an `INDEX_reason` for its nulls. Each hurdle set
+        has `flag_NAME` (null if no hurdle could judge), `stopped_by_NAME`, `stopped_at_NAME` and `unjudged_NAME`.
+    sweep: `set, index, rule, cutoff, removed, unjudged, model, share_removed`; `set` is null for an index alone.
+    funnel: `set, step, hurdle, rule, cutoff, entered, stopped, unjudged`.
+    """
+
+    indices: pd.DataFrame
+    sweep: pd.DataFrame
+    funnel: pd.DataFrame
+    notes: list[str]
+    reference: Reference
+
+    def save(self, out: Path, run: str = "") -> None:
+        """Write `screening/` and, last, `indices.parquet`."""
+        out = Path(out)
+        self.reference.save(out / _REFERENCE, run)
+        write_json({"run": run, "notes": self.notes}, out / _NOTES)
+        for name, file in _TABLES.items():
+            write_table(getattr(self, name), out / file, run)
+
+    @classmethod
+    def load(cls, out: Path) -> Self:
+        out = Path(out)
+        for file in (*_TABLES.values(), _NOTES, _REFERENCE):
+            if not (out / file).is_file():
+                raise InputError(f"{out / file}: no such file. Run `heedful screen` first.")
+        tables = {name: read_table(out / file).to_pandas() for name, file in _TABLES.items()}
+        return cls(**tables, notes=read_json(out / _NOTES)["notes"], reference=Reference.load(out / _REFERENCE))
+
+
+def screen(
+    survey: Survey,
+    settings: Settings = None,
+    *,
+    pauses: Literal["discount", "keep"] = "discount",
+    reference: Reference | None = None,
+) -> Screened:
+    """Compute every index, run every hurdle set and sweep the cut-offs.
+
+    With the `reference` of an earlier result, nothing that it holds is estimated again, so a person's indices and
+    flags do not depend on who else is in the survey.
+    """
+    screening = as_screening(settings)
+    if not survey.items:
+        raise StudyError("scales: screening needs at least one scale. Add [scales.NAME] with `items` and `options`.")
+    if not len(survey):
+        raise InputError("There is nobody to screen. Check `input.path` and `persons.keep`.")
+    everyone = Sample.everyone(survey, screening, parse_settings(Analysis, {"pauses": pauses}).pauses, reference)
+    scores = everyone.measure(MEASURES)
+    for name, hurdle_set in screening.sets.items():
+        _require_usable(name, hurdle_set, survey, scores)
+
+    named = screening.named_sets() | screening.refit_sets()
+    distinct = dict.fromkeys([*named.values(), *screening.swept_sets()])
+    outcomes = {hurdle_set: run_hurdles(hurdle_set, everyone, scores) for hurdle_set in distinct}
+    columns = {"person": survey.persons["person"].reset_index(drop=True), **_index_columns(scores)}
+    for name, hurdle_set in named.items():
+        columns |= outcomes[hurdle_set].columns(name)
+    funnel = pd.DataFrame(row for name, hurdle_set in named.items() for row in outcomes[hurdle_set].funnel(name))
+
+    notes = [*index_notes(everyone), *funnel_notes(funnel[funnel["set"].isin(list(screening.named_sets()))])]
+    if reference and len(everyone.reference.estimates) > len(reference.estimates):
+        notes.append(
+            "The reference lacked a group, screen or hurdle met here. Its estimates were added from these data."
+        )
+    sweep = sweep_table(everyone, scores, outcomes)
+    return Screened(pd.DataFrame(columns, copy=False), sweep, funnel, notes, everyone.reference)
+
+
+def _index_columns(scores: Scores) -> dict[str, Any]:
+    reasons = {
+        f"{name}_reason": pd.Categorical.from_codes(score.reasons, dtype=_REASONS, validate=False)
+        for name, score in scores.items()
+        if score.reasons is not None
+    }
+    return {name: score.values for name, score in scores.items()} | reasons
+
+
+def _require_usable(name: str, hurdle_set: HurdleSet, survey: Survey, scores: Scores) -> None:
+    key = f"screening.sets.{name}"
+    if hurdle_set.within_groups and "group" not in survey.persons:
+        raise StudyError(f"{key}.within_groups: the data have no groups. Set `columns.group`, or remove this key.")
+    for hurdle in hurdle_set.hurdles:
+        if hurdle.index not in scores:
+            raise StudyError(f"{key}: this study has no index {hurdle.index!r}. {suggest(hurdle.index, scores)}")
+        if hurdle.index == "failed_checks" and not survey.checks:
+            raise StudyError(f"{key}: there are no attention checks to fail. Add [checks.ITEM] with `passes`.")
