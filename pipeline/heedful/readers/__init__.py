@@ -10,8 +10,11 @@ from heedful.readers.answers import read_long, read_wide
 from heedful.readers.archives import members
 from heedful.readers.batch import AnswerBatch, EventBatch
 from heedful.readers.events import read_events
+from heedful.readers.logfsm import is_dotted, logfsm_sheets
 from heedful.readers.names import column_names
+from heedful.readers.odk import odk_sheets
 from heedful.readers.people import People, named_attributes
+from heedful.readers.pisa_xml import pisa_sheets
 from heedful.readers.sheet import Sheet, blank
 from heedful.readers.sources import Source, discover, single
 from heedful.readers.tables import frame_sheet, open_sheet
@@ -22,9 +25,15 @@ if TYPE_CHECKING:
 
 __all__ = ["AnswerBatch", "EventBatch", "Source", "discover", "read", "read_frame", "read_persons"]
 
+LOGS = {"pisa-xml": pisa_sheets, "logfsm": logfsm_sheets, "odk-audit": odk_sheets}
+
 
 def read(source: Source, study: Study, extra_columns: Sequence[str] = ()) -> Iterator[EventBatch | AnswerBatch]:
     """One source, in batches of bounded size. Each of `extra_columns` arrives as `on:NAME`."""
+    if study.input.format in LOGS:
+        for sheet in LOGS[study.input.format](source, study):
+            yield from read_events(sheet, _with_fixed_meanings(study, sheet), extra_columns)
+        return
     for member in members(source, study.input):
         with open_sheet(member, column_names(study), study.input.sheet) as sheet:
             if sheet.columns:
@@ -35,7 +44,7 @@ def read_frame(
     frame: "pd.DataFrame", study: Study, extra_columns: Sequence[str] = ()
 ) -> Iterator[EventBatch | AnswerBatch]:
     """As `read`, for a DataFrame."""
-    if study.input.format not in ("events", "wide", "long"):
+    if study.input.format in LOGS:
         raise StudyError(f'input.format: a DataFrame cannot be {study.input.format!r}. Use "events", "wide" or "long".')
     return _read_sheet(frame_sheet(frame), study, extra_columns)
 
@@ -68,6 +77,16 @@ def _read_sheet(sheet: Sheet, study: Study, extra_columns: Sequence[str]) -> Ite
         case "long":
             return read_long(sheet, study)
     return read_events(sheet, study, extra_columns)
+
+
+def _with_fixed_meanings(study: Study, sheet: Sheet) -> Study:
+    """The study with what a log format settles by itself."""
+    settings: dict[str, str] = {"time_unit": "ms"}
+    if study.input.format == "logfsm" and not study.input.date_order and is_dotted(sheet):
+        settings["date_order"] = "day-first"
+    implied = {"sequence": "sequence"} if study.input.format == "odk-audit" else {"item": "context"}
+    columns = study.columns.model_copy(update=implied | study.columns.model_dump(exclude_defaults=True))
+    return study.model_copy(update={"input": study.input.model_copy(update=settings), "columns": columns})
 
 
 def _require_attributes(people: People, study: Study) -> None:

@@ -48,9 +48,12 @@ def read_wide(sheet: Sheet, study: Study) -> Iterator[AnswerBatch]:
         rejected = [rows.rejected] * len(items)
         for at, item in enumerate(items):
             value = sheet.answers(rows, item.answer, answer_codes(study, item.name))
-            given = ~blank(value)
-            faults = [(~known, item.answer, "blank_person")]
-            faults += [(bad_times[at], item.time, "bad_time"), (bad_positions[at], item.position, "bad_position")]
+            given = _given(value, known, position[at])
+            faults = [
+                (~known, item.answer, "blank_person"),
+                (bad_times[at], item.time, "bad_time"),
+                (bad_positions[at], item.position, "bad_position"),
+            ]
             usable = _sift(rows, given, faults, rejected)
             labels = [constant(name, len(rows)) for name in (item.name, item.screen, item.answer)]
             answers.append(_answers(rows, person, value, seconds[at], position[at], *labels).filter(usable))
@@ -63,7 +66,7 @@ def read_wide(sheet: Sheet, study: Study) -> Iterator[AnswerBatch]:
                 pa.table([person, constant(name, len(rows)), spent], SCREENS).filter(known & ~np.isnan(spent))
             )
         persons = _persons(rows, person, people).filter(known)
-        yield AnswerBatch(persons, *map(_stacked, (answers, screens, rejected)), ignored)
+        yield AnswerBatch(persons, _stacked(answers), _stacked(screens), _stacked(rejected), ignored)
 
 
 def read_long(sheet: Sheet, study: Study) -> Iterator[AnswerBatch]:
@@ -75,7 +78,7 @@ def read_long(sheet: Sheet, study: Study) -> Iterator[AnswerBatch]:
         person, names, values = people.person(rows), rows.text(item), sheet.answers(rows, value, answer_codes(study))
         (seconds,), (bad_time,) = _seconds(rows, [time], people.numbers, study.input.time_unit)
         (position,), (bad_position,) = _side_by_side(rows, [order], Numbers(study.input.decimal))
-        given, rejected = ~blank(values), [rows.rejected]
+        given, rejected = _given(values, ~blank(person) & ~blank(names), position), [rows.rejected]
         faults = [(blank(person), value, "blank_person"), (blank(names), item, "blank_item")]
         usable = _sift(
             rows, given, [*faults, (bad_time, time, "bad_time"), (bad_position, order, "bad_position")], rejected
@@ -159,6 +162,11 @@ def _side_by_side(rows: Rows, columns: Sequence[str | None], numbers: Numbers) -
         parsed = numbers.parse(pa.concat_arrays([cells[at] for at in alike]), lambda at: rows.place(at % len(rows)))
         values[alike], bad[alike] = (array.reshape(len(alike), -1) for array in parsed)
     return values, bad
+
+
+def _given(value: pa.Array, known: np.ndarray, position: np.ndarray) -> np.ndarray:
+    """Which cells say something. A skipped item's position does: it ends a run of equal answers."""
+    return ~blank(value) | (known & ~np.isnan(position))
 
 
 def _sift(

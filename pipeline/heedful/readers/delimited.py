@@ -130,9 +130,9 @@ class _Parser:
                 return []
             suspects = suspects[flags(own.is_null())]
         lines = block.split(b"\n")
-        texts = (decode(self.file, lines[at], self.next_row - len(lines) + at + 1) for at in suspects)
+        texts = (decode(self.file, lines[at], self.next_row - len(lines) + at + 1) for at in suspects.tolist())
         rows = csv.reader(texts, delimiter=self.delimiter)
-        return [at for at, row in zip(suspects, rows, strict=False) if says_nothing(row, self.names)]
+        return [at for at, row in zip(suspects.tolist(), rows, strict=False) if says_nothing(row, self.names)]
 
     def irregular(self, block: bytes) -> Rows:
         lines = io.StringIO(decode(self.file, block, self.next_row))

@@ -57,4 +57,4 @@ def read_events(sheet: Sheet, study: Study, extra_columns: Sequence[str] = ()) -
             usable &= ~unordered
         events = pa.table(columns)
         events = events if usable.all() else events.filter(usable)
-        yield EventBatch(events, pa.concat_tables(rejected), rows.ignored, clock.zoned)
+        yield EventBatch(events, pa.concat_tables(rejected), zoned=clock.zoned)

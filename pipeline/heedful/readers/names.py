@@ -1,11 +1,14 @@
 """The names and codes that a study leads a reader to expect."""
 
+import re
+
 from heedful.study import Study
 
 
 def item_names(study: Study) -> list[str]:
-    listed = [item for part in (*study.scales.values(), *study.screens.values()) for item in part.items]  # type: ignore[attr-defined]
-    return list(dict.fromkeys([*listed, *study.checks]))
+    scored = [item for scale in study.scales.values() for item in scale.items]
+    shown = [item for screen in study.screens.values() for item in screen.items]
+    return list(dict.fromkeys([*scored, *shown, *study.checks]))
 
 
 def answer_codes(study: Study, item: str | None = None) -> list[str]:
@@ -14,6 +17,11 @@ def answer_codes(study: Study, item: str | None = None) -> list[str]:
     checks = [check for name, check in study.checks.items() if item in (None, name)]
     codes = [code for scale in scales for code in scale.options + study.missing_codes(scale)]
     return codes + [code for check in checks for code in check.passes]
+
+
+def by_number(name: str) -> str:
+    """A sort key that puts Q2 before Q10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), name.casefold())
 
 
 def column_names(study: Study) -> list[str]:

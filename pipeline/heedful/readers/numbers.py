@@ -27,7 +27,8 @@ def written(cells: pa.Array) -> pa.StringArray:
 def microseconds_per(unit: str | None, file: str, column: str) -> float:
     if unit is None:
         raise StudyError(
-            f'{file}: column {column!r} holds numbers, and their unit is never guessed. Set input.time_unit to "ms" or "s".'
+            f"{file}: column {column!r} holds numbers, and their unit is never guessed. "
+            'Set input.time_unit to "ms" or "s".'
         )
     return MICROSECONDS[unit]
 

@@ -1,6 +1,5 @@
 """Who a row is about: the person's id and attributes."""
 
-import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import reduce
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 
 from heedful.errors import InputError, suggest
 from heedful.readers.cells import recode
+from heedful.readers.names import by_number
 from heedful.readers.numbers import Numbers
 from heedful.readers.sheet import Rows, Sheet
 from heedful.study import Study
@@ -75,7 +75,7 @@ def _replicate_columns(sheet: Sheet, study: Study) -> list[str]:
                 f"{sheet.file}: no column fits {names[0]!r}. {suggest(names[0], sheet.columns)} Check {key}."
             )
         # By number, so that files with another column order agree.
-        return sorted(found, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(9), name.casefold()))
+        return sorted(found, key=by_number)
     if study.persons.path and not any(map(sheet.find, names)):
         return []
     return [sheet.require(name, key) for name in names]

@@ -15,19 +15,22 @@ CHUNK_CELLS = 2_000_000
 
 @dataclass(frozen=True)
 class Rows:
-    """Some rows of a sheet, with those beside them that could not be split into cells, or that say nothing."""
+    """Some rows of a sheet, with those beside them that could not be split into cells."""
 
     cells: dict[str, pa.Array]
     file: pa.DictionaryArray
     row: np.ndarray
     rejected: pa.Table = field(default_factory=REJECTED.empty_table)
-    ignored: int = 0
 
     def __len__(self) -> int:
         return len(self.row)
 
     def text(self, column: str | None) -> pa.DictionaryArray:
         return text(self.cells[column]) if column else constant(None, len(self))
+
+    def take(self, places: np.ndarray) -> "Rows":
+        cells = {name: column.take(places) for name, column in self.cells.items()}
+        return replace(self, cells=cells, file=self.file.take(places), row=self.row[places])
 
     def place(self, index: int) -> str:
         return f"{self.file[index].as_py()}: row {self.row[index]}"
@@ -78,12 +81,34 @@ class Sheet:
             supplied = {"file": rows.file, "folder": constant(self.folder, len(rows))}
             yield replace(rows, cells=supplied | rows.cells)
 
+    def whole(self) -> Rows:
+        """All rows and columns at once, as text."""
+        return stack(list(self.scan(list(filter(None, dict.fromkeys(self.columns))), ())), self.columns)
+
     def answers(self, rows: Rows, column: str | None, known: Collection[str]) -> pa.DictionaryArray:
         """A column of answers; a code gives way to its label where the study knows only the label."""
         names = {name.casefold() for name in known}
         labels = self.labels.get(column or "", {})
         chosen = {code: label for code, label in labels.items() if label.casefold() in names and code not in names}
         return without_na(rename(rows.text(column), chosen) if chosen else rows.text(column), unless=known)
+
+
+def held(file: str, folder: str, rows: Rows) -> Sheet:
+    """A sheet of rows that are already in memory."""
+    return Sheet(file, list(rows.cells), lambda *_: iter([rows]), folder)
+
+
+def stack(parts: list[Rows], columns: Iterable[str] = ()) -> Rows:
+    """Rows end to end, as text; null where a part lacks a column."""
+    names = filter(None, dict.fromkeys([*columns, *(name for part in parts for name in part.cells)]))
+
+    def joined(arrays: list[pa.Array]) -> pa.DictionaryArray:
+        return pa.concat_arrays([constant(None, 0), *arrays])
+
+    cells = {name: joined([part.text(name if name in part.cells else None) for part in parts]) for name in names}
+    row = np.concatenate([np.empty(0, np.int64), *(part.row for part in parts)])
+    rejected = pa.concat_tables([REJECTED.empty_table(), *(part.rejected for part in parts)])
+    return Rows(cells, joined([part.file for part in parts]), row, rejected)
 
 
 def fold(name: str) -> str:

@@ -6,8 +6,10 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from importlib import import_module
 from itertools import takewhile
 from pathlib import PurePosixPath
+from types import ModuleType
 from typing import IO, Any
 from urllib.parse import urlsplit
 
@@ -25,7 +27,7 @@ NOT_DATA = re.compile(
 FILES_OF_FORMAT = {
     "pisa-xml": r"\.(xml|xml\.gz|zip)$",
     "odk-audit": r"audit[^/]*\.csv(\.gz)?$|\.zip$",
-    "logfsm": r"(^|/)(log(\.[^/]+)?|flatandsparselogdatatable)\.csv$|\.zip$",
+    "logfsm": r"(^|/)log(\.[^/]+)?\.csv$|\.zip$",
 }
 CHANGE_MARKS = ("mtime", "ETag", "LastModified", "Last-Modified", "updated", "created")
 
@@ -70,6 +72,14 @@ def is_data(name: str, format: str) -> bool:
     return not NOT_DATA.search(name) and bool(re.search(FILES_OF_FORMAT.get(format, ""), name, re.IGNORECASE))
 
 
+def optional(module: str, extra: str, file: str) -> ModuleType:
+    """A library that only one kind of file needs."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise InputError(f'{file}: reading it needs another package. Run `pip install "heedful[{extra}]"`.') from None
+
+
 def public(url: str) -> str:
     """An address without the password or signature that it may carry."""
     if not _is_web(url):
@@ -112,6 +122,8 @@ def _list(url: str, format: str, excluded: list[str]) -> tuple[str, dict[str, An
         for name, info in files.items()
         if is_data(name[len(root) :], format) and not any(f"{scheme}{name}/".startswith(f"{own}/") for own in inside)
     }
+    if format == "logfsm":  # an unpacked export is one source, known by its Log.csv
+        found = {url: info for url, info in found.items() if url.lower().endswith((".zip", "/log.csv"))}
     if not found:
         raise InputError(f"{url}: no {format} files there. Correct input.path or input.format.")
     return scheme + root, found

@@ -1,5 +1,6 @@
 """Opening a file as a sheet, by what it holds rather than by what it is called."""
 
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,7 +13,10 @@ import pyarrow.parquet as pq
 from heedful.errors import InputError
 from heedful.readers.archives import Member, seekable
 from heedful.readers.delimited import blocks, delimited_sheet
+from heedful.readers.jsonl import jsonl_sheet
 from heedful.readers.sheet import Rows, Sheet, chunk_rows, numbered
+from heedful.readers.spss import spss_sheet
+from heedful.readers.xlsx import xlsx_sheet
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,8 +38,16 @@ def _sheet(member: Member, stream: IO[bytes], expected: Collection[str], tab: st
     start = stream.read(4)
     if start == b"PAR1":
         return _parquet_sheet(member.name, seekable(stream, start))
+    if start == b"PK\x03\x04":
+        return xlsx_sheet(member, seekable(stream, start), expected, tab)
+    if start in (b"$FL2", b"$FL3"):
+        return spss_sheet(member.name, seekable(stream, start))
     parts = blocks(member.name, stream, start)
     first = next(parts, b"")
+    if re.match(rb"\s*(\[\s*\{|\{\s*\n)", first):
+        raise InputError(f"{member.name}: one JSON document. Write it as JSON Lines, with one object on each line.")
+    if re.match(rb'\s*\{\s*"', first) or member.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson")):
+        return jsonl_sheet(member.name, chain([first], parts), expected)
     return delimited_sheet(member.name, chain([first], parts), expected)
 
 

@@ -1,0 +1,102 @@
+"""Drafts for tables with a row per person."""
+
+import re
+from collections import Counter
+
+import pandas as pd
+
+from heedful.draft.common import attribute_offers, draft_scales, is_rating, person_columns, unit_offer
+from heedful.draft.sample import Sample
+from heedful.draft.toml import Tables, heading, offer, setting
+
+ANSWER_ENDINGS = ("", "A", "a", "_A", "_answer", "_resp", "_response", "_value")
+PAGE_TIME = re.compile(r"(.+)_Page Submit|(TIME\d{3})|(.+)_TT", re.IGNORECASE)
+TIMER_PARTS = re.compile(r"_(First Click|Last Click|Click Count|Page Submit)$|^TIME\d{3}$", re.IGNORECASE)
+
+
+def draft_wide(sample: Sample) -> Tables:
+    person = person_columns(sample)
+    rated = [
+        name
+        for name in sample.cells
+        if is_rating(sample.cells[name]) and name not in person and not TIMER_PARTS.search(name)
+    ]
+    layouts = {end: {name.removesuffix(end): name for name in rated if name.endswith(end)} for end in ANSWER_ENDINGS}
+    partners = {end: _partners(sample, answers) for end, answers in layouts.items()}
+    ending = max(ANSWER_ENDINGS, key=lambda end: partners[end].total())
+    answers, patterns = layouts[ending], _roles(sample, list(layouts[ending]), partners[ending])
+
+    def partner(item: str, pattern: str) -> str:
+        return pattern.replace("{item}", item)
+
+    # Every item of a scale needs each column that a pattern names.
+    answers = {
+        item: name for item, name in answers.items() if all(partner(item, p) in sample.cells for p in patterns.values())
+    }
+    times = {} if "time" in patterns else _times_by_number(sample, list(answers))
+    timed = [partner(item, patterns["time"]) for item in answers] if "time" in patterns else list(times.values())
+
+    settings = [setting("format", "wide")]
+    if timed:
+        settings.append(unit_offer(pd.concat(map(sample.numbers, timed)), "time"))
+    columns = [
+        setting("person", person[0] if len(person) == 1 else person)
+        if person
+        else offer("person", "id", "without it, people are numbered within each file"),
+        setting("answer", "{item}" + ending),
+        *(setting(role, pattern, "CHECK: guessed from names and values") for role, pattern in patterns.items()),
+        *attribute_offers(sample),
+    ]
+    scales = draft_scales({item: sample.cells[name] for item, name in answers.items() if name not in timed}, times)
+    return {"input": settings, "columns": columns} | scales | ({} if timed else _screens(sample))
+
+
+def _partners(sample: Sample, answers: dict[str, str]) -> Counter[str]:
+    """Patterns such as `{item}_rt`, with how many items have a column that fits."""
+    found: Counter[str] = Counter()
+    for item, own in answers.items():
+        for name in sample.cells.columns:
+            before, inside, after = name.partition(item) if item else ("", "", "")
+            if inside and name != own and not re.match(r"[_.]?\d", after) and not TIMER_PARTS.search(name):
+                found[before + "{item}" + after] += 1
+    return Counter({pattern: count for pattern, count in found.items() if count > 1 and count >= len(answers) / 5})
+
+
+def _roles(sample: Sample, items: list[str], partners: Counter[str]) -> dict[str, str]:
+    """Positions are small whole numbers that no row repeats; other numbers are taken for times."""
+    roles: dict[str, str] = {}
+    for pattern, _ in partners.most_common():
+        names = [name for item in items if (name := pattern.replace("{item}", item)) in sample.cells]
+        values = pd.concat([sample.numbers(name)[:200] for name in names], axis=1)
+        known = values.stack().dropna()
+        if len(known):
+            small = known.between(0, len(sample.cells.columns)).all() and (known % 1 == 0).all()
+            if not small or values.nunique(axis=1).sum() == len(known):
+                roles.setdefault("position" if small else "time", pattern)
+    return roles
+
+
+def _times_by_number(sample: Sample, items: list[str]) -> dict[str, str]:
+    """Columns such as E1 for Q1: the item's number under another prefix, with values too varied for answers."""
+    numbered = {item: match for item in items if (match := re.fullmatch(r"([A-Za-z]+)(\d+)", item))}
+    for prefix in ("E", "RT", "rt", "T", "t"):
+        times = {
+            item: name
+            for item, match in numbered.items()
+            if (name := prefix + match[2]) in sample.cells and match[1] != prefix
+        }
+        if len(times) > 1 and not is_rating(pd.concat(map(sample.numbers, times.values()))):
+            return times
+    return {}
+
+
+def _screens(sample: Sample) -> Tables:
+    timers = {name: match for name in sample.cells if (match := PAGE_TIME.fullmatch(name))}
+    return {
+        heading("screens", next(filter(None, match.groups()))): [
+            offer("items", [], "CHECK: all that this screen shows, in order"),
+            offer("time", name, f"its median is {sample.numbers(name).median():g}"),
+            offer("time_unit", "s", 'CHECK: "ms" or "s"'),
+        ]
+        for name, match in timers.items()
+    }
