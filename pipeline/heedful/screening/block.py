@@ -43,6 +43,11 @@ class Block:
     def answers(self) -> np.ndarray:
         return np.count_nonzero(self.options, axis=1)
 
+    @property
+    def fingerprints(self) -> np.ndarray:
+        """A whole number for each pattern of answers; 0 for none."""
+        return self.values @ [pow(48271, item + 1, 2**31 - 1) for item in range(self.options.shape[1])]
+
     @cached_property
     def shown(self) -> Shown:
         return as_shown(self.options, None if self.survey.position is None else self.of(self.survey.position))

@@ -1,6 +1,6 @@
 """From pairwise moments, which may be singular, incomplete or contradictory, to a metric that is sound."""
 
-from itertools import chain, count
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,8 +10,9 @@ from heedful.screening.moments import Moments
 from heedful.survey import Survey
 
 SINGULAR = 1e-8
-MOST_INFLATION = 1.1  # of the mean squared distance over its degrees of freedom, which should be 1
+MOST_INFLATION = 1.1  # tolerated for the sake of keeping the sample's own covariances, as R does
 TRIAL_PEOPLE = 1000
+MOST_MEMBERS = 100_000  # beyond this, joining the sample changes a squared distance of 100 by under 0.1%
 FEWEST_TO_MATCH = 10  # fewer people can answer two items alike by chance
 
 
@@ -22,19 +23,38 @@ def estimate_metric(survey: Survey, rows: np.ndarray, moments: Moments) -> Metri
     scaled = moments.covariance / np.outer(sd, sd)
     copies = _copies(moments)
     used = np.setdiff1d(np.flatnonzero(variance > 0), copies[:, 0])
-    people = sum(np.count_nonzero(block.options.any(axis=1)) for block in blocks(survey, rows))
+    fingerprints = np.concatenate([block.fingerprints for block in blocks(survey, rows)])
+    people, none = np.count_nonzero(fingerprints), np.empty(0, int)
     if people <= len(used) + 1 or not len(used):  # everyone would be equally far from the mean
-        return Metric(used[:0], mean, sd, np.empty((0, 0)), copies[:0], np.array(0))
+        return Metric(none, mean, sd, np.empty((0, 0)), copies[:0], np.array(0), np.array(people), none)
     used = used[_independent(scaled[np.ix_(used, used)])]
-    scaled, together = scaled[np.ix_(used, used)], moments.together[np.ix_(used, used)]
+    pairs = np.ix_(used, used)
+    together = moments.together[pairs]
+    typical = np.array(np.median(together[together > 1]))
+    members = np.unique(fingerprints) if typical <= MOST_MEMBERS else none
     trial = rows[:: max(len(rows) // TRIAL_PEOPLE, 1)]
-    for shrinkage in chain([0], (2**power for power in count())):  # at worst, ends at the identity matrix
-        correlation = _completed(_shrunken(scaled, together, shrinkage))
-        if correlation is not None:
-            metric = Metric(used, mean, sd, correlation, copies, np.array(shrinkage))
-            if (together == people).all() or not all(_inflated(metric, survey, some) for some in (trial, rows)):
+    for shrinkage, partial in _candidates(scaled[pairs], moments.correlation[pairs], together):
+        if (correlation := _completed(partial)) is not None:
+            metric = Metric(used, mean, sd, correlation, copies, np.array(shrinkage), typical, members)
+            most = MOST_INFLATION if shrinkage == 0 else 1
+            if (together == people).all() or not all(_inflation(metric, survey, some) > most for some in (trial, rows)):
                 break
     return metric
+
+
+def _candidates(scaled: np.ndarray, correlation: np.ndarray, together: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """The sample's covariances, then its correlations ever more shrunken, down to none at all.
+
+    Correlations contradict each other less, because each is scaled by the spread of those who answered both items.
+    They shrink as if some more people had shown no correlation, and are unknown where those would be the majority.
+    """
+    yield 0, scaled
+    extra = 1
+    while extra < 2 * together.max():
+        shrunken = correlation * together / np.where(together > extra + 1, together + extra, np.nan)
+        np.fill_diagonal(shrunken, 1)
+        yield extra, shrunken
+        extra += extra // 3 + 1
 
 
 def _copies(moments: Moments) -> np.ndarray:
@@ -59,13 +79,6 @@ def _independent(matrix: np.ndarray) -> np.ndarray:
         else:  # unknown or contradictory covariances prove nothing about the remaining items
             break
     return independent
-
-
-def _shrunken(correlation: np.ndarray, together: np.ndarray, people: int) -> np.ndarray:
-    """As if `people` more had answered each pair and shown no correlation; NaN where they would outnumber the rest."""
-    shrunken = correlation * together / np.where(together > people + 1, together + people, np.nan)
-    np.fill_diagonal(shrunken, 1)
-    return shrunken
 
 
 def _completed(partial: np.ndarray) -> np.ndarray | None:
@@ -98,7 +111,7 @@ def _completed(partial: np.ndarray) -> np.ndarray | None:
     return None
 
 
-def _inflated(metric: Metric, survey: Survey, rows: np.ndarray) -> bool:
-    """Whether the sample lies too far from its own mean: noise has brought the matrix close to singular."""
+def _inflation(metric: Metric, survey: Survey, rows: np.ndarray) -> float:
+    """Squared distances over their degrees of freedom: above 1 where noise has left the matrix close to singular."""
     squared, df = np.sum([[part.sum() for part in metric.distances(block)] for block in blocks(survey, rows)], axis=0)
-    return bool(squared > MOST_INFLATION * df)
+    return squared / df if df else np.inf

@@ -1,7 +1,7 @@
 """Run a set of hurdles, each on the survivors of the one before."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,10 @@ class Outcome:
     stopped_by: np.ndarray
     stopped_at: np.ndarray
     unjudged: np.ndarray
+    distance_samples: list[Sample] = field(default_factory=list)  # those that met a Mahalanobis hurdle
+
+    def unjudged_at(self, step: int) -> int:
+        return int(np.count_nonzero(self.unjudged >> step & 1))
 
     def columns(self, name: str) -> dict[str, object]:
         labels, stopped = self.hurdle_set.labels, self.stopped_by >= 0
@@ -38,15 +42,9 @@ class Outcome:
     def funnel(self, name: str) -> Iterator[dict[str, object]]:
         entered = len(self.stopped_by)
         for step, (hurdle, label) in enumerate(zip(self.hurdle_set.hurdles, self.hurdle_set.labels, strict=True)):
-            stopped = np.count_nonzero(self.stopped_by == step)
-            counts = {"entered": entered, "stopped": stopped, "unjudged": np.count_nonzero(self.unjudged >> step & 1)}
-            yield {
-                "set": name,
-                "step": step + 1,
-                "hurdle": label,
-                "rule": hurdle.rule,
-                "cutoff": hurdle.cutoff,
-            } | counts
+            stopped = int(np.count_nonzero(self.stopped_by == step))
+            which = {"set": name, "step": step + 1, "hurdle": label, "rule": hurdle.rule, "cutoff": hurdle.cutoff}
+            yield which | {"entered": entered, "stopped": stopped, "unjudged": self.unjudged_at(step)}
             entered -= stopped
 
 
@@ -62,6 +60,8 @@ def run_hurdles(hurdle_set: HurdleSet, everyone: Sample, scores: Scores) -> Outc
                 own, rows = sample.measure([RELATIVE[hurdle.index]]), np.arange(len(sample.rows))
             else:
                 own, rows = scores, sample.rows
+            if hurdle.index == "mahalanobis":
+                outcome.distance_samples.append(sample)
             suspicion = suspicion_by(hurdle, own)[rows]
             unjudged = np.isnan(suspicion)
             stopped = stops(hurdle, suspicion, sample) | (unjudged & (hurdle.unjudged == "stop"))
@@ -85,6 +85,8 @@ def suspicion_by(hurdle: Hurdle, scores: Scores) -> np.ndarray:
 def stops(hurdle: Hurdle, suspicion: np.ndarray, sample: Sample) -> np.ndarray:
     """Who is past the cut-off."""
     if hurdle.rule == "worst_share":
+        if np.isnan(suspicion).all():  # no cut-off to keep for later people
+            return np.zeros(len(suspicion), bool)
         limit = float(sample.recall(str(hurdle), lambda: {"limit": _limit(suspicion, hurdle.cutoff)})["limit"])
     elif hurdle.rule == "quantile":
         limit = hurdle.cutoff - 1
@@ -99,7 +101,7 @@ def _limit(suspicion: np.ndarray, share: float) -> np.ndarray:
     """The value that at most this share of the judged exceed. Ties stay, so row order plays no part."""
     judged = np.sort(suspicion[~np.isnan(suspicion)])
     allowed = min(int(share * len(judged) + 1e-9), len(judged) - 1)
-    return np.array(judged[-1 - allowed] if len(judged) else np.nan)
+    return np.array(judged[-1 - allowed])
 
 
 def _groups(everyone: Sample) -> Iterator[Sample]:

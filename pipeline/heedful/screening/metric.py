@@ -20,6 +20,8 @@ class Metric:
     correlation: positive definite, over the used items.
     copies: rows of (item, the used item that it duplicates, 1 or -1 if mirrored).
     shrinkage: 0 if the correlations are the sample's own.
+    people: how many a typical covariance rests on.
+    members: fingerprints of the sample's answers; none if it is so large that being in it makes no difference.
     """
 
     used: np.ndarray
@@ -28,6 +30,8 @@ class Metric:
     correlation: np.ndarray
     copies: np.ndarray
     shrinkage: np.ndarray
+    people: np.ndarray
+    members: np.ndarray
 
     @cached_property
     def precision(self) -> np.ndarray:
@@ -46,7 +50,18 @@ class Metric:
                 squared[rows] -= _quadratic_forms(self.precision, weighted[rows], ~known[rows])
             elif count:
                 squared[rows] = _quadratic_forms(self.correlation, z[rows], known[rows])
-        return np.maximum(squared, 0), df
+        return self._as_members(np.maximum(squared, 0), block), df
+
+    def _as_members(self, squared: np.ndarray, block: Block) -> np.ndarray:
+        """Give newcomers the distance that they would have as part of the sample (Sherman-Morrison).
+
+        A sample's covariances lean towards its own members, so that all others would look like outliers.
+        """
+        if not len(self.members):
+            return squared
+        fingerprints, n = block.fingerprints, self.people
+        member = self.members.take(np.searchsorted(self.members, fingerprints), mode="clip") == fingerprints
+        return np.where(member, squared, n**3 * squared / ((n + 1) * (n * n - 1 + n * squared)))
 
     def _standardised(self, block: Block) -> tuple[np.ndarray, np.ndarray]:
         known = block.options > 0

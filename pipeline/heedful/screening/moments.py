@@ -24,7 +24,7 @@ def estimate_moments(survey: Survey, rows: np.ndarray) -> Moments:
     top = max(item.n_options for item in survey.items)
     for block in blocks(survey, rows):
         # Single precision is twice as fast, and exact while the sums are whole numbers below 2**24.
-        values = block.options.astype(np.float32 if len(block) * top**2 < 2**24 else np.float64)
+        values: np.ndarray = block.options.astype(np.float32 if len(block) * top**2 < 2**24 else np.float64)
         answered = (block.options > 0).astype(values.dtype)
         n += answered.T @ answered
         x += values.T @ answered

@@ -47,12 +47,24 @@ def index_notes(everyone: Sample) -> Iterator[str]:
         yield "With only two scales, `even_odd` is always -1 or 1 and says little."
 
 
+def hurdle_distance_notes(name: str, samples: list[Sample], said: list[str]) -> Iterator[str]:
+    """What is new among those who reached a Mahalanobis hurdle, once for all the groups where it holds."""
+    groups: dict[str, list[str]] = {}
+    for sample in samples:
+        for note in distance_notes(sample):
+            if note not in said:
+                groups.setdefault(note, []).extend([] if sample.group is None else [repr(sample.group)])
+    for note, names in groups.items():
+        where = f" in group{'s' * (len(names) > 1)} {', '.join(names)}" if names else ""
+        yield f"Set {name}, among those who reached the mahalanobis hurdle{where}: {note[0].lower()}{note[1:]}"
+
+
 def funnel_notes(funnel: pd.DataFrame) -> Iterator[str]:
     for row in funnel.itertuples():
         if row.unjudged:
             yield (
-                f"Set {row.set}: the {row.hurdle} hurdle could not judge {row.unjudged:,} of the {row.entered:,} people "
-                f"who reached it. `unjudged_{row.set}` marks them."
+                f"Set {row.set}: the {row.hurdle} hurdle could not judge {row.unjudged:,} of the {row.entered:,} "
+                f"people who reached it. `unjudged_{row.set}` marks them."
             )
         if row.entered and row.stopped == row.entered:
-            yield f"Set {row.set}: the {row.hurdle} hurdle stopped everyone who reached it. Check the cut-off and units."
+            yield f"Set {row.set}: the {row.hurdle} hurdle stopped everyone who reached it. Check its cut-off."

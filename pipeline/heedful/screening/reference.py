@@ -63,14 +63,12 @@ class Reference:
 
     def save(self, file: Path, run: str = "") -> None:
         rows = [
-            (key, name, array.dtype.name, array.shape, array.astype(float).ravel())
+            dict(zip(_SCHEMA.names, (key, name, str(array.dtype), array.shape, array.ravel() * 1.0), strict=True))
             for key, arrays in self.estimates.items()
             for name, array in arrays.items()
         ]
         schema = _SCHEMA.with_metadata({"heedful.basis": json.dumps(self.basis)})
-        write_table(
-            pa.Table.from_pylist([dict(zip(schema.names, row, strict=True)) for row in rows], schema), file, run
-        )
+        write_table(pa.Table.from_pylist(rows, schema), file, run)
 
     @classmethod
     def load(cls, file: Path) -> Self:

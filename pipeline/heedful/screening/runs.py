@@ -10,21 +10,25 @@ class Shown:
     """[person, place] arrays in the order shown, with items of unknown position last.
 
     options: from 1; 0 for no answer.
-    items: the item at each place, or None where everyone saw them in column order.
     stretch: goes up wherever the positions skip; -1 for an item of unknown position.
+    items: the item at each place. Both are None where everyone saw the items in column order.
     """
 
     options: np.ndarray
-    items: np.ndarray | None = None
     stretch: np.ndarray | None = None
+    items: np.ndarray | None = None
 
-    def only(self, columns: np.ndarray) -> "Shown":
-        """These items alone, still in the order shown."""
+    def split(self, scales: list[np.ndarray]) -> list["Shown"]:
+        """Each scale's items alone, still in the order shown. Every item is in one of the scales."""
         if self.items is None or self.stretch is None:
-            return Shown(self.options[:, columns])
-        wanted = np.isin(np.arange(self.items.shape[1]), columns)
-        places = np.flatnonzero(wanted[self.items]).reshape(-1, len(columns))
-        return Shown(self.options.take(places), self.items.take(places), self.stretch.take(places))
+            return [Shown(self.options[:, columns]) for columns in scales]
+        scale_of = np.empty(self.items.shape[1], np.min_scalar_type(len(scales)))
+        for scale, columns in enumerate(scales):
+            scale_of[columns] = scale
+        places = np.argsort(scale_of[self.items], axis=1, kind="stable")
+        ends = np.cumsum([len(columns) for columns in scales])[:-1]
+        options, stretch = (np.hsplit(np.take_along_axis(a, places, 1), ends) for a in (self.options, self.stretch))
+        return list(map(Shown, options, stretch))
 
     def repeats(self) -> np.ndarray:
         """Whether each place after the first continues a run."""
@@ -55,7 +59,7 @@ def as_shown(options: np.ndarray, position: np.ndarray | None) -> Shown:
     steps = np.diff(position, axis=1, prepend=position[:, :1])
     usual_step = np.where(steps > 0, steps, np.inf).min(axis=1, keepdims=True)
     stretch = np.where(np.isnan(position), -1, np.cumsum(steps > 1.5 * usual_step, axis=1, dtype=np.int32))
-    return Shown(np.take_along_axis(options, items, axis=1), items, stretch)
+    return Shown(np.take_along_axis(options, items, axis=1), stretch, items)
 
 
 def longest_run(options: np.ndarray, position: np.ndarray | None = None) -> np.ndarray:

@@ -28,7 +28,7 @@ class Score(NamedTuple):
 Scores = dict[str, Score]
 
 
-def score(values: np.ndarray, **undefined: np.ndarray | bool) -> Score:
+def score(values: np.ndarray, **undefined: np.ndarray | np.bool | bool) -> Score:
     """The values, null wherever a reason holds. The first that holds is recorded."""
     reasons = np.full(len(values), -1, np.int8)
     for reason, holds in reversed(undefined.items()):

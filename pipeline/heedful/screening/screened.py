@@ -9,7 +9,7 @@ import pandas as pd
 from heedful.errors import InputError, StudyError, suggest
 from heedful.screening.hurdles import run_hurdles
 from heedful.screening.indices import MEASURES
-from heedful.screening.notes import funnel_notes, index_notes
+from heedful.screening.notes import funnel_notes, hurdle_distance_notes, index_notes
 from heedful.screening.reference import Reference
 from heedful.screening.sample import Sample
 from heedful.screening.score import REASONS, Scores
@@ -90,11 +90,12 @@ def screen(
         columns |= outcomes[hurdle_set].columns(name)
     funnel = pd.DataFrame(row for name, hurdle_set in named.items() for row in outcomes[hurdle_set].funnel(name))
 
-    notes = [*index_notes(everyone), *funnel_notes(funnel[funnel["set"].isin(list(screening.named_sets()))])]
+    notes = list(index_notes(everyone))
+    for name, hurdle_set in screening.named_sets().items():
+        notes += hurdle_distance_notes(name, outcomes[hurdle_set].distance_samples, said=notes.copy())
+        notes += funnel_notes(funnel[funnel["set"] == name])
     if reference and len(everyone.reference.estimates) > len(reference.estimates):
-        notes.append(
-            "The reference lacked a group, screen or hurdle met here. Its estimates were added from these data."
-        )
+        notes.append("The reference lacked a group, screen or hurdle met here, so these data supplied its estimates.")
     sweep = sweep_table(everyone, scores, outcomes)
     return Screened(pd.DataFrame(columns, copy=False), sweep, funnel, notes, everyone.reference)
 

@@ -49,5 +49,5 @@ def _within_a_set(everyone: Sample, outcomes: dict[HurdleSet, Outcome]) -> Itera
     for hurdle, hurdle_set in zip(settings.swept_hurdles(), settings.swept_sets(), strict=True):
         outcome = outcomes[hurdle_set]
         removed = np.count_nonzero(outcome.stopped_by >= 0)
-        unjudged = np.count_nonzero(outcome.unjudged >> hurdle_set.hurdles.index(hurdle) & 1)
+        unjudged = outcome.unjudged_at(hurdle_set.hurdles.index(hurdle))
         yield settings.sweep.set, hurdle.index, hurdle.rule, hurdle.cutoff, removed, unjudged, models.get(hurdle_set)

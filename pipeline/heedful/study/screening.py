@@ -210,6 +210,4 @@ def _moved(hurdle: Hurdle, cutoff: float) -> Hurdle:
     try:
         return hurdle.at(cutoff)
     except ValueError:
-        raise ValueError(
-            f"sweep: {cutoff:g} is out of range for `{hurdle.rule}` on {hurdle.index}. Change it."
-        ) from None
+        raise ValueError(f"sweep: {cutoff:g} does not suit `{hurdle.rule}` on {hurdle.index}. Change it.") from None

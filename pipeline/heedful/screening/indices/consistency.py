@@ -13,10 +13,9 @@ FEWEST_TOGETHER = 10  # fewer people make any two items correlate strongly by ch
 def even_odd(block: Block, sample: Sample) -> Scores:
     """Minus the Spearman-Brown correlation, across scales, of keyed odd and even half means. High is careless."""
     items = block.survey.items
-    halves = np.zeros((len(items), 2, len(sample.scales)))
+    halves = np.zeros((len(items), 2 * len(sample.scales)))  # every scale's odd half, then every even half
     for scale, columns in enumerate(sample.scales.values()):
-        halves[columns, np.arange(len(columns)) % 2, scale] = 1
-    halves = halves.reshape(len(items), -1)
+        halves[columns[::2], scale] = halves[columns[1::2], len(sample.scales) + scale] = 1
     key = np.array([[item.key] for item in items])
     mirror = np.array([[item.n_options + 1 if item.key < 0 else 0] for item in items])
     counts = block.answered @ halves
@@ -26,10 +25,8 @@ def even_odd(block: Block, sample: Sample) -> Scores:
     scales = usable.sum(axis=1)
     r = correlation(scales, odd.sum(axis=1), even.sum(axis=1), dot(odd, odd), dot(even, even), dot(odd, even))
     r = np.maximum(r, -1 / 3)  # where the corrected value reaches -1
-    value = np.clip(-2 * r / (1 + r), -1, 1)
-    return {
-        "even_odd": score(value, no_answers=block.answers == 0, too_few_scales=scales < 2, no_variation=np.isnan(r))
-    }
+    r = np.clip(-2 * r / (1 + r), -1, 1)
+    return {"even_odd": score(r, no_answers=block.answers == 0, too_few_scales=scales < 2, no_variation=np.isnan(r))}
 
 
 def synonyms(block: Block, sample: Sample) -> Scores:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from heedful.pauses import without_pauses
 from heedful.screening.block import Block
 from heedful.screening.sample import Sample
 from heedful.screening.score import Score, Scores, ratio, score
@@ -25,9 +26,9 @@ def _totals(block: Block, seconds: np.ndarray | None, fences: np.ndarray, sizes:
         return np.zeros((3, len(block)))
     seconds = block.of(seconds)
     timed = (seconds > 0) & (sizes > 0)
-    paused = timed & (seconds > fences)
-    counts = timed & ~paused
-    return np.stack([np.where(counts, seconds, 0).sum(axis=1, dtype=float), counts @ sizes, paused.sum(axis=1)])
+    counts = timed & ~np.isnan(without_pauses(seconds, fences))
+    total = np.where(counts, seconds, 0).sum(axis=1, dtype=float)
+    return np.stack([total, counts @ sizes, np.count_nonzero(timed & ~counts, axis=1)])
 
 
 def failed_checks(block: Block, sample: Sample) -> Scores:

@@ -23,8 +23,8 @@ def long_string_by_scale(block: Block, sample: Sample) -> Scores:
     """Each scale's longest run, and the least share of an answered scale that its run covers. High is careless."""
     scores = {}
     least = np.full(len(block), np.nan)
-    for name, columns in sample.scales.items():
-        longest = block.shown.only(columns).longest()
+    for (name, columns), shown in zip(sample.scales.items(), block.shown.split([*sample.scales.values()]), strict=True):
+        longest = shown.longest()
         scores[f"long_string[{name}]"] = by_scale = score(longest, no_answers=longest == 0)
         if len(columns) > 1:  # a single answer is always a full run
             least = np.fmin(least, by_scale.values / len(columns))
