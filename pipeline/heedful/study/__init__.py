@@ -10,7 +10,7 @@ from heedful.errors import StudyError
 from heedful.study.analysis import Analysis
 from heedful.study.input import Columns, Events, Input, Persons
 from heedful.study.machines import MachineSettings
-from heedful.study.operations import Output
+from heedful.study.operations import Gates, Output
 from heedful.study.questionnaire import Check, Scale, Screen
 from heedful.study.screening import Screening
 from heedful.study.section import Section, require_distinct
@@ -32,6 +32,7 @@ class Study(Section):
     screening: Screening = Screening()
     analysis: Analysis = Analysis()
     output: Output = Output()
+    gates: Gates = Gates()
     file: Path | None = None
 
     @model_validator(mode="after")
