@@ -104,6 +104,13 @@ def test_a_run_follows_the_order_shown(options, position, longest):
     assert longest_run(np.array([options]), np.array([position])) == [longest]
 
 
+@given(st.lists(st.integers(0, 2), min_size=1, max_size=9), st.randoms())
+def test_skipped_items_end_runs_without_positions_of_their_own(shown, random):
+    order = np.array(random.sample(range(len(shown)), len(shown)))
+    options = np.array(shown)[order]
+    assert longest_run(options, np.where(options > 0, order + 1, NAN)) == np.nan_to_num(run_of(shown))
+
+
 def test_runs_of_many_draws_share_one_set_of_positions():
     rng = np.random.default_rng(1)
     draws, position = rng.integers(0, 3, (4, 20, 9)), rng.random((20, 9))

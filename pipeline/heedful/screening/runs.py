@@ -55,11 +55,20 @@ def as_shown(options: np.ndarray, position: np.ndarray | None) -> Shown:
         return Shown(options)
     position = np.where(np.isnan(position).all(axis=1, keepdims=True), np.arange(options.shape[1]), position)
     items = np.argsort(position, axis=1, kind="stable")
-    position = np.take_along_axis(position, items, axis=1)
-    steps = np.diff(position, axis=1, prepend=position[:, :1])
-    usual_step = np.where(steps > 0, steps, np.inf).min(axis=1, keepdims=True)
-    stretch = np.where(np.isnan(position), -1, np.cumsum(steps > 1.5 * usual_step, axis=1, dtype=np.int32))
+    stretch = _stretches(np.take_along_axis(position, items, axis=1))
     return Shown(np.take_along_axis(options, items, axis=1), stretch, items)
+
+
+def _stretches(position: np.ndarray) -> np.ndarray:
+    """Number the unbroken stretches of sorted positions, which may count in ones or in wider steps."""
+    unplaced = np.isnan(position)
+    steps = np.diff(position, axis=1, prepend=position[:, :1])
+    least = np.where(steps > 0, steps, np.inf).min(axis=1)
+    spare = np.count_nonzero(unplaced, axis=1)
+    # 1, 3, 5 counts in ones if enough items are unplaced to fill the holes; 10, 20, 30 seldom does.
+    in_ones = (least > 1) & (least - 1 <= spare / np.maximum(position.shape[1] - spare - 1, 1))
+    skips = steps > 1.5 * np.where(in_ones, 1, least)[:, None]
+    return np.where(unplaced, -1, np.cumsum(skips, axis=1, dtype=np.int32))
 
 
 def longest_run(options: np.ndarray, position: np.ndarray | None = None) -> np.ndarray:
