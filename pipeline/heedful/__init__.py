@@ -11,6 +11,21 @@ _HOMES = {
     "Study": "study",
     "load_study": "study",
     "Survey": "survey",
+    "Item": "survey",
+    "Tables": "etl",
+    "rebuild": "etl",
+    "Screened": "screening",
+    "screen": "screening",
+    "passing": "screening",
+    "Fit": "fit",
+    "fit_model": "fitting",
+    "score": "fitting",
+    "compare": "comparison",
+    "compare_groups": "comparison",
+    "group_findings": "comparison",
+    "predictive_checks": "predictive",
+    "simulate": "simulation",
+    "NotConvergedError": "errors",
 }
 __all__ = sorted(_HOMES)
 

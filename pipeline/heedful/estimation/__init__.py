@@ -1,0 +1,1 @@
+"""Estimation on the marginal likelihood, with every person's traits integrated out."""

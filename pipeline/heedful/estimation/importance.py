@@ -1,0 +1,79 @@
+"""Posterior draws from a normal approximation, corrected by Pareto-smoothed importance sampling."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from heedful.estimation.adaptive import AdaptiveLikelihood
+from heedful.estimation.budget import Budget
+from heedful.estimation.criteria import Pointwise
+from heedful.estimation.optimise import matrix_power
+from heedful.estimation.pareto import smooth
+from heedful.estimation.target import Target
+
+LARGEST_K_HAT = 0.7
+MOST_DRAWS_PER_EFFECTIVE = 50  # beyond this, NUTS is cheaper
+MIRRORED_PAIRS = 12
+
+
+class Normal(NamedTuple):
+    centre: np.ndarray
+    root: np.ndarray
+
+
+class Sample(NamedTuple):
+    """Weighted points of the space, [draw, axis]; chains follow one another."""
+
+    points: np.ndarray
+    weights: np.ndarray
+    pointwise: Pointwise
+    diagnostics: dict[str, Any]
+
+
+def normal(centre: np.ndarray, covariance: np.ndarray) -> Normal:
+    """Its root is the one whose whitened axes stay nearest to the space's own."""
+    sds = np.sqrt(np.diag(covariance))
+    return Normal(centre, sds[:, None] * matrix_power(covariance / np.outer(sds, sds), 0.5))
+
+
+def recentre(target: Target, proposal: Normal, rng: np.random.Generator) -> Normal:
+    """Move from the mode toward the mean, by a Newton step on the mean gradient over mirrored draws."""
+    offsets = rng.standard_normal((MIRRORED_PAIRS, len(proposal.centre))) @ proposal.root.T
+    gradients = [target.slope(proposal.centre + offset)[1] for offset in (*offsets, *-offsets)]
+    step = np.clip(proposal.root.T @ np.mean(gradients, axis=0), -1, 1)
+    return proposal._replace(centre=proposal.centre + proposal.root @ step)
+
+
+def importance_sample(
+    target: Target,
+    likelihood: AdaptiveLikelihood,
+    proposal: Normal,
+    reference: np.ndarray,
+    wanted: int,
+    rng: np.random.Generator,
+    budget: Budget,
+) -> Sample:
+    """Draw until `wanted` effective draws are reached, or it is clear that they will come too slowly."""
+    pointwise = Pointwise(reference)
+    peak = target.slope(proposal.centre)[0]
+    points, log_weights = np.zeros((0, len(proposal.centre))), []
+    more = int(1.15 * wanted)
+    while True:
+        standard = rng.standard_normal((more, len(proposal.centre)))
+        drawn = proposal.centre + standard @ proposal.root.T
+        images = target.space.images(drawn)
+        partial = images.log_prior + drawn @ target.tilt + (standard**2).sum(axis=1) / 2 - peak
+        for flat, log_weight in zip(images.params, partial, strict=True):
+            budget.require_time()
+            by_person = likelihood.by_person(flat)
+            log_weights.append(np.nan_to_num(log_weight + by_person @ likelihood.weights, nan=-np.inf, neginf=-np.inf))
+            pointwise.add(by_person, log_weights[-1])
+        points = np.concatenate([points, drawn])
+        weights, k_hat = smooth(np.array(log_weights))
+        effective = 1 / (weights @ weights)
+        converged = effective >= wanted and k_hat <= LARGEST_K_HAT
+        needed = len(points) * max(1.05 * wanted / effective, 1.5 if k_hat > LARGEST_K_HAT else 1.05)
+        if converged or needed > MOST_DRAWS_PER_EFFECTIVE * wanted or not np.isfinite(k_hat):
+            diagnostics = {"converged": bool(converged), "method": "importance", "min_ess": effective, "k_hat": k_hat}
+            return Sample(points, weights, pointwise, diagnostics | {"n_draws": len(points)})
+        more = min(int(needed) - len(points), 2 * len(points))

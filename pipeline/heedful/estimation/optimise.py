@@ -1,0 +1,95 @@
+"""Find a target's mode, and the curvature there."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from heedful.estimation.budget import Budget
+from heedful.estimation.target import Target
+
+LONGEST_STEP = 1.5  # along any unconstrained axis
+STEPS_PER_ROUND = 25
+GAIN_PER_PERSON = 0.03  # once the log likelihood has risen by this much, the nodes are stale
+ROUNDING = 1e-7  # the value's relative error
+
+
+class Mode(NamedTuple):
+    point: np.ndarray
+    value: float
+    iterations: int
+    information: np.ndarray  # a likeness of the curvature, fit to whiten with
+
+
+def maximise(target: Target, point: np.ndarray, budget: Budget) -> Mode:
+    """Rounds of BFGS, each on fresh nodes and from the scores' outer product, until a step is a fraction of an SD."""
+    # Draws correct a rough posterior mode, but standard errors need the curvature at the maximum itself.
+    tolerance, ridge = (0.3, 1.0) if target.with_prior else (0.05, 0.05)
+    iterations = 0
+    while True:
+        target.adapt(point)
+        information = target.outer_information(point) + ridge * np.eye(len(point))
+        inverse = np.linalg.inv(information)
+        value, gradient = target.slope(point)
+        first_value, settled = value, False
+        for _ in range(STEPS_PER_ROUND):
+            if iterations >= budget.iterations or budget.out_of_time:
+                return Mode(point, value, iterations, information)
+            direction = inverse @ gradient
+            found = (
+                _line_search(target, point, value, gradient, direction) if gradient @ direction > tolerance**2 else None
+            )
+            if settled := found is None:
+                break
+            inverse = _bfgs_update(inverse, found[0] - point, gradient - found[2])
+            point, value, gradient = found
+            iterations += 1
+            if value - first_value > GAIN_PER_PERSON * target.n_people:
+                break
+        # Fresh nodes shift the mode a little, so a round that gains next to nothing is the last.
+        gain = value - first_value
+        if gain < 1e-3 or (settled and gain < max(2.0, 1e-3 * target.n_people)):
+            return Mode(point, value, iterations, information)
+
+
+def curvature(target: Target, mode: Mode, budget: Budget) -> np.ndarray:
+    """Minus the Hessian, from differences of the gradient along whitened axes."""
+    whitener = np.linalg.cholesky(mode.information)
+    # In SDs: float32 noise grows with the root of the sample, and the error of a one-sided difference shrinks with it.
+    step = min(np.sqrt(target.n_people) / 1000, 1.0)
+    centre = target.slope(mode.point)[1]
+    differences = []
+    for axis in np.linalg.inv(whitener):
+        budget.require_time()
+        differences.append((centre - target.slope(mode.point + step * axis)[1]) / step)
+    hessian = whitener @ np.array(differences)
+    return (hessian + hessian.T) / 2
+
+
+def matrix_power(symmetric: np.ndarray, power: float, floor: float = 0.0) -> np.ndarray:
+    """A power of a symmetric matrix whose eigenvalues are first made positive and at least `floor`."""
+    values, vectors = np.linalg.eigh(symmetric)
+    return (vectors * np.maximum(np.abs(values), floor) ** power) @ vectors.T
+
+
+def _line_search(
+    target: Target, point: np.ndarray, value: float, gradient: np.ndarray, direction: np.ndarray
+) -> tuple[np.ndarray, float, np.ndarray] | None:
+    step = direction * min(1.0, LONGEST_STEP / np.abs(direction).max())
+    for _ in range(8):
+        new_value, new_gradient = target.slope(point + step)
+        rise, expected = new_value - value, gradient @ step
+        # Where the rise drowns in rounding, the slopes at both ends still tell whether there was one.
+        drowned = abs(rise) < ROUNDING * abs(value) and new_gradient @ step > -0.9 * expected
+        if rise > 1e-4 * expected or drowned:
+            return point + step, new_value, new_gradient
+        step = step * np.clip(expected / (2 * (expected - rise)), 0.1, 0.5) if rise < expected else step / 2
+    return None
+
+
+def _bfgs_update(inverse: np.ndarray, step: np.ndarray, change: np.ndarray) -> np.ndarray:
+    bend = step @ change
+    if bend <= 0:
+        return inverse
+    mapped = inverse @ change
+    cross = np.outer(mapped, step) / bend
+    return inverse - cross - cross.T + (1 + change @ mapped / bend) * np.outer(step, step) / bend

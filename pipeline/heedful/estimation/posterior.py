@@ -1,0 +1,76 @@
+"""From the mode to a summarised posterior."""
+
+import numpy as np
+import pandas as pd
+
+from heedful.estimation.adaptive import AdaptiveLikelihood
+from heedful.estimation.budget import Budget
+from heedful.estimation.importance import Normal, Sample, importance_sample, recentre
+from heedful.estimation.optimise import matrix_power
+from heedful.estimation.refine import Refinement
+from heedful.estimation.result import TAIL, Estimate, parameter_table
+from heedful.estimation.sampling_design import SamplingDesign
+from heedful.estimation.target import Target
+from heedful.models.parameters import names
+from heedful.study.analysis import Analysis
+
+ANCHORS = 20
+FEWEST_SAVED_DRAWS = 1000
+
+
+def posterior(
+    target: Target,
+    likelihood: AdaptiveLikelihood,
+    approximation: Normal,
+    refinement: Refinement,
+    sampling: SamplingDesign,
+    analysis: Analysis,
+    budget: Budget,
+) -> Estimate:
+    rng = np.random.default_rng(analysis.seed)
+    proposal = recentre(target, approximation, rng)
+    task = (target, likelihood, proposal, refinement.working, analysis.draws, rng, budget)
+    sample, first_try = None, {}
+    if analysis.method == "auto":
+        budget.progress("importance sampling")
+        sample = importance_sample(*task)
+    if sample is None or not sample.diagnostics["converged"]:
+        from heedful.estimation.nuts import nuts_sample  # most fits never need it
+
+        budget.progress("NUTS")
+        first_try = {"importance_k_hat": sample.diagnostics["k_hat"]} if sample else {}
+        sample = nuts_sample(*task)
+
+    points = sample.points if sampling.is_simple else _widened(target, sample, approximation, sampling)
+    estimate = _summarise(target, sample, points, max(analysis.draws, FEWEST_SAVED_DRAWS), rng)
+    estimate.pointwise = sample.pointwise.expected_log_densities(refinement.fine)
+    estimate.diagnostics |= first_try | {"log_likelihood": refinement.log_likelihood(target, sample.weights @ points)}
+    return estimate
+
+
+def _widened(target: Target, sample: Sample, approximation: Normal, sampling: SamplingDesign) -> np.ndarray:
+    """Weights make a pseudo-posterior that is too narrow: stretch it by the root of the design effect."""
+    mean, root = sample.weights @ sample.points, approximation.root
+    # The ridge leaves alone the directions that only the prior holds.
+    ridge = 0.02 * np.eye(len(mean))
+    assumed = matrix_power(root.T @ target.outer_information(mean) @ root + ridge, -0.5)
+    effect = assumed @ (root.T @ sampling.score_variance(target, mean) @ root + ridge) @ assumed
+    return mean + (sample.points - mean) @ (root @ matrix_power(effect, 0.5) @ np.linalg.inv(root)).T
+
+
+def _summarise(target: Target, sample: Sample, points: np.ndarray, n_saved: int, rng: np.random.Generator) -> Estimate:
+    columns, used = names(target.space.design), sample.weights > 0
+    points, weights = points[used], sample.weights[used]
+    values = target.space.images(points).values
+    mean = weights @ values
+    lower, upper = np.quantile(values, [TAIL, 1 - TAIL], axis=0, weights=weights, method="inverted_cdf")
+    table = parameter_table(columns, mean, np.sqrt(weights @ (values - mean) ** 2), lower, upper)
+
+    saved = np.arange(len(points))
+    if "chains" not in sample.diagnostics:
+        evenly = (np.arange(n_saved) + rng.random()) / n_saved
+        saved = rng.permutation(np.searchsorted(np.cumsum(weights)[:-1], evenly))
+    anchors = points[rng.choice(saved, ANCHORS, replace=False)]
+    anchors += weights @ points - anchors.mean(axis=0)
+    frames = (pd.DataFrame(rows, columns=columns) for rows in (target.space.images(anchors).values, values[saved]))
+    return Estimate(table, next(frames), dict(sample.diagnostics), draws=next(frames))

@@ -1,0 +1,60 @@
+"""Starting values from simple summaries of the data, by site of the NumPyro model and unconstrained."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import logit
+
+from heedful.models.design import Design
+from heedful.models.observed import Observed
+from heedful.models.priors import GAP_UNIT
+from heedful.models.timing import SD_FLOOR, clock_rows
+from heedful.models.tree import tree
+
+Start = dict[str, Any]
+
+
+def first_start(design: Design, data: Observed) -> Start:
+    """Unit slopes, steps from the option counts, and a careless class like the fastest 5%."""
+    unit_slope = 1.0 if design.model.by_scale else 0.0
+    start: Start = dict.fromkeys(["discrimination", "side_discrimination", "style_slope"], unit_slope)
+    start |= {"step": _steps(design, data), "sd": np.full(design.free_sds, np.log(0.5)), "careless_rate": logit(0.05)}
+    if not design.times:
+        return start
+    timed = data.timed > 0
+    intensity = data.log_time.sum(axis=1) / np.maximum(timed.sum(axis=1), 1)
+    residual = (data.log_time - intensity[:, None]) * timed
+    pace = residual.sum(axis=0) / np.maximum(timed.sum(axis=0), 1)
+    fastest = data.log_time[timed & (pace <= np.quantile(pace[timed.any(axis=0)], 0.05))]
+    start["time_intensity"] = intensity @ clock_rows(design)
+    start["sd"][0] = np.log(max(pace.std(), 0.1))
+    start["time_sd"] = _log_excess((residual - pace)[timed].std())
+    start["careless_time_sd"] = _log_excess(fastest.std())
+    start["gap"] = max(start["time_intensity"].min() - fastest.mean(), 0.1) / GAP_UNIT
+    return start
+
+
+def second_start(design: Design, data: Observed) -> Start:
+    """Another careless class, to put beside fitted attentive parts: common, indifferent and of all speeds."""
+    start: Start = {f"careless_share_{n}": 0.0 for n in design.distinct_option_counts} | {"careless_rate": logit(0.2)}
+    if design.times:
+        start |= {"gap": 0.0, "careless_time_sd": _log_excess(2 * data.log_time[data.timed > 0].std())}
+    return start
+
+
+def _log_excess(sd: float) -> float:
+    return np.log(max(sd - SD_FLOOR, 0.05))
+
+
+def _steps(design: Design, data: Observed) -> np.ndarray:
+    steps = []
+    for item, options in zip(design.items, data.option, strict=True):
+        counts = np.bincount(options[options >= 0], minlength=item.n_options) + 0.5
+        if design.model.response == "irtree":
+            path = tree(item.n_options).path
+            steps.append(1.3 * np.log((path > 0) @ counts / ((path < 0) @ counts)))
+        else:
+            # The spread of the trait flattens the counts, so the steps lie further apart than their log ratios.
+            mean = np.average(np.arange(item.n_options), weights=counts)
+            steps.append(np.diff(np.log(counts)) + 0.5 * (mean - 0.5 - np.arange(item.n_options - 1)))
+    return np.concatenate(steps)

@@ -1,0 +1,92 @@
+"""The NumPyro model of the parameters: priors, constraints, and coordinates in which the posterior is nearly normal."""
+
+import jax.numpy as jnp
+import numpy as np
+import numpyro
+import numpyro.distributions as dist
+
+from heedful.models.design import Array, Design
+from heedful.models.parameters import Values, showing_items, step_mirror, step_sums
+from heedful.models.timing import SD_FLOOR
+from heedful.study.analysis import Priors
+
+GAP_UNIT = 0.1  # log seconds; a gap well above this is estimated on a linear scale
+
+
+def sample_values(design: Design, priors: Priors, group_shares: Array) -> Values:
+    """Every reported parameter. `group_shares` weights the groups' careless rates into the overall one."""
+    values = _items(design, priors) | _population(design, priors)
+    if design.times:
+        values |= _times(design, priors)
+    if design.model.careless:
+        rates = numpyro.sample("careless_rate", dist.Beta(*priors.careless_rate).expand([len(design.groups)]))
+        values["careless_rate"] = jnp.append(rates @ group_shares, rates) if len(rates) > 1 else rates
+        concentration = priors.careless_share_concentration
+        shares = [
+            numpyro.sample(f"careless_share_{n}", dist.Dirichlet(np.full(n, float(concentration))))
+            for n in design.distinct_option_counts
+        ]
+        values["careless_share"] = jnp.concatenate(shares)
+    return values
+
+
+def _items(design: Design, priors: Priors) -> Values:
+    """Steps are sampled as discrimination times threshold, which the data fix almost apart from the discrimination."""
+    slope_prior = (dist.Normal(0, 1) if design.model.by_scale else dist.HalfCauchy(priors.discrimination_scale)).expand
+    values = {"discrimination": numpyro.sample("discrimination", slope_prior([len(design.items)]))}
+    slopes = values["discrimination"][np.array([j for j, _ in design.steps])]
+    has_thresholds = design.model.response != "irtree"
+    unit = slopes if has_thresholds and not design.model.by_scale else np.ones(len(design.steps))
+    steps = step_mirror(design) @ numpyro.sample("step", dist.Normal(0, priors.threshold_sd * unit))
+    if has_thresholds:
+        values["threshold"] = -steps / slopes
+    else:
+        values["side_discrimination"] = numpyro.sample("side_discrimination", slope_prior([len(design.items)]))
+    if design.model.response != "threshold":
+        values["intercept"] = step_sums(design) @ steps
+        if design.styles:
+            values["style_slope"] = numpyro.sample("style_slope", slope_prior([len(showing_items(design))]))
+    return values
+
+
+def _population(design: Design, priors: Priors) -> Values:
+    n_traits, n_focal = len(design.traits), len(design.groups) - 1
+    values = {}
+    if n_focal:
+        values["mean"] = numpyro.sample("mean", dist.Normal(0, priors.group_mean_sd).expand([n_traits * n_focal]))
+    if design.free_sds:
+        values["sd"] = numpyro.sample("sd", dist.HalfCauchy(priors.sd_scale).expand([design.free_sds]))
+    sds = jnp.ones((n_traits, n_focal + 1))
+    if design.model.by_scale and n_focal:
+        focal_sds = numpyro.sample("group_sd", dist.HalfCauchy(priors.sd_scale).expand([n_traits, n_focal]))
+        values["variance"], sds = focal_sds.ravel() ** 2, sds.at[:, 1:].set(focal_sds)
+    if n_traits > 1:
+        shape = [n_focal + 1 if design.model.by_scale else 1]
+        root = numpyro.sample("cor_root", dist.LKJCholesky(n_traits, float(priors.correlation_shape)).expand(shape))
+        one, other = np.triu_indices(n_traits, 1)
+        correlations = (root @ root.mT)[:, one, other].T
+        if design.model.by_scale:
+            values["covariance"] = (correlations * sds[one] * sds[other]).ravel()
+        else:
+            values["cor"] = correlations.ravel()
+    return values
+
+
+def _times(design: Design, priors: Priors) -> Values:
+    def time_sd(name: str) -> Array:
+        excess = numpyro.sample(name, dist.ImproperUniform(dist.constraints.positive, (1,), ()))
+        numpyro.factor(f"{name}_prior", dist.HalfCauchy(priors.sd_scale).log_prob(SD_FLOOR + excess))
+        return SD_FLOOR + excess
+
+    intensity = numpyro.sample("time_intensity", dist.ImproperUniform(dist.constraints.real, (len(design.clocks),), ()))
+    values = {"time_intensity": intensity, "time_sd": time_sd("time_sd")}
+    values["distance_effect"] = numpyro.sample("distance_effect", dist.Normal(0, priors.distance_effect_sd).expand([1]))
+    offsets = intensity
+    if design.model.careless:
+        # The paper's prior on the careless mean and the intensities' offsets from it, with the intensities kept free.
+        gap = numpyro.sample("gap", dist.ImproperUniform(dist.constraints.softplus_positive, (1,), ()))
+        mean = intensity.min() - GAP_UNIT * gap
+        values |= {"careless_time_mean": mean, "careless_time_sd": time_sd("careless_time_sd")}
+        offsets = jnp.append(intensity - mean, mean)
+    numpyro.factor("time_intensity_prior", dist.Normal(0, priors.time_mean_sd).log_prob(offsets))
+    return values

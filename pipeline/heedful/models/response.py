@@ -1,0 +1,114 @@
+"""The response part: how an attentive person's traits give an option's probability.
+
+Options here count from 0 in the scale's direction, so a reverse-keyed item is mirrored, and -1 is no answer.
+`traits` is [trait, node, person], `option` is [item, person], and results are [item, node, person].
+"""
+
+import numpy as np
+
+from heedful.models.design import Array, Design, Params
+from heedful.models.tree import tree
+
+LARGEST_EXPONENT = 80.0  # the exponential of more would overflow float32
+
+
+def trait_effect(design: Design, params: Params, traits: Array) -> Array:
+    """Each item's discrimination times its scale's trait."""
+    return params["slope"][:, None] * _own_trait(design, traits)
+
+
+def log_probability(design: Design, params: Params, traits: Array, option: Array) -> Array:
+    """The log probability of each given option; 0 for no answer."""
+    link = _tree if design.model.response == "irtree" else _divide_by_total
+    return link(design, params, traits, option) * (option >= 0)[:, None]
+
+
+def probabilities(design: Design, params: Params, traits: np.ndarray) -> np.ndarray:
+    """[option, item, person]: the probability of every option as chosen, for [trait, person] NumPy traits."""
+    counts, chosen = design.option_counts, np.arange(design.option_counts.max())[:, None]
+    keyed = np.where(design.reversed_items, counts - 1 - chosen, chosen)
+    exists = chosen < counts
+    logs = [log_probability(design, params, traits[:, None], row[:, None])[:, 0] for row in keyed * exists]
+    return np.exp(logs) * exists[..., None]
+
+
+def distance(design: Design, params: Params, traits: Array) -> Array:
+    """How far each item's middle threshold lies from the person, weighted by its discrimination."""
+    xp = traits.__array_namespace__()
+    steps = np.arange(design.option_counts.max() - 1)[:, None]
+    middle = steps + 0 * design.option_counts == 0
+    if design.model.response != "irtree":
+        middle = np.abs(steps - (design.option_counts - 2) / 2) < 1
+    share = xp.asarray(middle / middle.sum(axis=0), traits.dtype)
+    return xp.abs(trait_effect(design, params, traits) + (share[..., None] * params["step"]).sum(axis=0)[:, None])
+
+
+def _own_trait(design: Design, traits: Array) -> Array:
+    xp = traits.__array_namespace__()
+    sizes = [sum(item.scale == scale for item in design.items) for scale in design.scales]
+    scales = traits[-len(sizes) :]
+    return xp.concatenate([xp.broadcast_to(one, (n, *one.shape)) for one, n in zip(scales, sizes, strict=True)])
+
+
+def _style_effects(design: Design, params: Params, traits: Array) -> list[Array]:
+    """In the threshold model a style shifts thresholds, so its slope is the item's discrimination."""
+    slopes = params.get("style_slope", [params["slope"]] * len(design.styles))
+    return [slope[:, None] * traits[bool(design.times) + s] for s, slope in enumerate(slopes)]
+
+
+def _divide_by_total(design: Design, params: Params, traits: Array, option: Array) -> Array:
+    """Ulitzsch et al., Eq. 2, and Schoenmakers et al., Eq. 2, as 1 / (1 + the odds of each rival option)."""
+    xp = traits.__array_namespace__()
+    counts = xp.asarray(design.option_counts[:, None], option.dtype)
+    effects = [trait_effect(design, params, traits), *_style_effects(design, params, traits)]
+    step_scores = [np.ones((design.option_counts.max() - 1, len(design.items), 1)), *_style_steps(design)]
+    total = 1.0
+    for offset in range(1, design.option_counts.max()):
+        rival = xp.where(option + offset < counts, option + offset, option + offset - counts)
+        # The steps climbed from the given option to its rival: 1 going up, -1 going down.
+        climbed = [
+            (step < rival).astype(traits.dtype) - (step < option).astype(traits.dtype)
+            for step in range(design.option_counts.max() - 1)
+        ]
+        log_odds = _weighted(climbed, params["step"])
+        for scores, effect in zip(step_scores, effects, strict=True):
+            log_odds = log_odds + _weighted(climbed, xp.asarray(scores, traits.dtype)) * effect
+        odds = xp.exp(xp.where(log_odds < LARGEST_EXPONENT, log_odds, LARGEST_EXPONENT))
+        total = total + (odds if offset < design.option_counts.min() else odds * (offset < counts)[:, None])
+    return -xp.log(total)
+
+
+def _weighted(weights: list[Array], rows: Array) -> Array:
+    return sum(weight * row for weight, row in zip(weights, rows, strict=True))[:, None]  # type: ignore[index]
+
+
+def _style_steps(design: Design) -> list[np.ndarray]:
+    """Per style, [step, item, 1]: what climbing each step adds to the style's score."""
+    return [
+        _by_step(design, [np.diff(row[:: item.key]) for row, item in zip(style.scoring, design.items, strict=True)])
+        for style in design.styles
+    ]
+
+
+def _by_step(design: Design, rows: list[np.ndarray]) -> np.ndarray:
+    width = design.option_counts.max() - 1
+    return np.array([np.pad(row, (0, width - len(row))) for row in rows], float).T[..., None]
+
+
+def _tree(design: Design, params: Params, traits: Array, option: Array) -> Array:
+    xp = traits.__array_namespace__()
+    trees = [tree(item.n_options) for item in design.items]
+    side = xp.asarray(_by_step(design, [one.side for one in trees]), traits.dtype)
+    outward = xp.asarray(_by_step(design, [one.outward for one in trees]), traits.dtype)
+    outcomes: Array = sum(
+        xp.asarray(_by_step(design, [one.path[:, k % one.path.shape[1]] for one in trees]), traits.dtype)
+        * (option == k)
+        for k in range(design.option_counts.max())
+    )
+    own, style = _own_trait(design, traits), sum(_style_effects(design, params, traits))
+    total: Array = 0.0
+    for node, outcome in enumerate(outcomes):
+        slope = params["slope"] if node == 0 else side[node] * params["side_slope"]
+        logit = slope[:, None] * own + outward[node][:, None] * style + params["step"][node][:, None]
+        total = total - xp.abs(outcome)[:, None] * xp.logaddexp(0.0, -outcome[:, None] * logit)
+    return total
