@@ -8,7 +8,16 @@ import pandas as pd
 from heedful.draft.sample import Sample
 from heedful.draft.toml import Tables, heading, offer, quoted, setting
 
-PERSON = ("person", "personid", "cntstuid", "stidstd", "responseid", "respondent", "respondentid", "participant")
+PERSON: tuple[str, ...] = (
+    "person",
+    "personid",
+    "cntstuid",
+    "stidstd",
+    "responseid",
+    "respondent",
+    "respondentid",
+    "participant",
+)
 PERSON += ("participantid", "subject", "subjectid", "student", "studentid", "user", "userid", "case", "pid", "id")
 WIDER_IDS = (("cnt", "country"), ("cntschid", "schoolid", "school"))
 ATTRIBUTES = {
@@ -48,7 +57,7 @@ def draft_scales(answers: dict[str, pd.Series], times: dict[str, str] | None = N
     families = defaultdict(list)
     for item, values in answers.items():
         if is_rating(values) and (
-            numbered := re.fullmatch(r"(.*?)(?:[_. -]?q|[_. -])?\d+\D{0,3}", item, re.IGNORECASE)
+            numbered := re.fullmatch(r"(?s)(.*?)(?:[_. -]?q|[_. -])?\d+\D{0,3}", item, re.IGNORECASE)
         ):
             families[numbered[1] or item.rstrip("0123456789") or "scale"].append(item)
     tables = {}

@@ -31,7 +31,7 @@ class Sample:
 
     def named(self, *names: str) -> str | None:
         """The column with the first of these names, whatever its case and spacing."""
-        columns = {fold(column).replace(" ", ""): column for column in reversed(self.cells.columns)}
+        columns = {fold(column): column for column in reversed(self.cells.columns)}
         return next((columns[name] for name in names if name in columns), None)
 
     def numbers(self, column: str) -> pd.Series:

@@ -3,7 +3,6 @@
 import gzip
 import io
 import os
-import shutil
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -11,17 +10,17 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
-from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 from heedful.errors import InputError
-from heedful.readers.sources import Source, is_data, public
+from heedful.readers.sources import Source, is_data, public, spooled
 from heedful.study.input import Input
 
 MAX_NESTING = 4
 MAX_RATIO = 250
 ANY_RATIO_BYTES = 64 << 20
 MAX_UNPACKED_BYTES = 500 << 30
+ENTRY_BYTES = 1 << 10  # what an entry counts for, so that countless empty ones are refused too
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, UnicodeDecodeError)
 
 
@@ -67,7 +66,7 @@ class Member:
 
 
 class _Gunzipped(io.RawIOBase):
-    """Gzip states no size, so it is metered as it is read."""
+    """Metered as it is read, since gzip states its size only modulo 4 GB."""
 
     def __init__(self, stream: IO[bytes], allowance: Allowance) -> None:
         self.unpacked, self.allowance = gzip.GzipFile(fileobj=stream, mode="rb"), allowance
@@ -92,11 +91,7 @@ def seekable(stream: IO[bytes], start: bytes = b"") -> IO[bytes]:
     if stream.seekable() and not isinstance(stream, zipfile.ZipExtFile):
         stream.seek(0)
         return stream
-    copy = SpooledTemporaryFile(32 << 20)  # noqa: SIM115 (the caller closes it)
-    copy.write(start)
-    shutil.copyfileobj(stream, copy)
-    copy.seek(0)
-    return copy
+    return spooled(stream, start)
 
 
 def _unpack(member: Member, settings: Input, depth: int) -> Iterator[Member]:
@@ -115,7 +110,7 @@ def _unpack(member: Member, settings: Input, depth: int) -> Iterator[Member]:
         wanted = [entry for entry, name in entries.items() if entry.file_size and is_data(name, settings.format)]
         if not wanted and depth == 0 and settings.format != "pisa-xml":
             raise InputError(f"{member.name}: holds no {settings.format} files. Correct input.path or input.format.")
-        member.allowance.spend(sum(entry.file_size for entry in wanted))
+        member.allowance.spend(sum(entry.file_size for entry in wanted) + ENTRY_BYTES * len(entries))
         for entry in sorted(wanted, key=entries.__getitem__):
             name = f"{member.name}/{entries[entry]}"
             folder = PurePosixPath(entries[entry]).parent.name or PurePosixPath(member.name).stem

@@ -21,7 +21,10 @@ def trimmed(cells: pa.Array) -> pa.StringArray:
         cells = pc.if_else(pc.is_nan(cells), None, cells)
         whole = pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 2.0**62))
         cells = pc.coalesce(pc.if_else(whole, cells, None).cast(pa.int64()).cast(pa.string()), cells.cast(pa.string()))
-    stripped = pc.utf8_trim_whitespace(cells.cast(pa.string()))
+    cells = cells.cast(pa.string())
+    if pc.all(pc.string_is_ascii(cells)).as_py() is False:  # an accent or a space has several spellings
+        cells = pc.replace_substring(pc.utf8_normalize(cells, "NFC"), "\u00a0", " ")
+    stripped = pc.utf8_trim_whitespace(pc.ascii_trim(cells, " \0"))
     return pc.if_else(pc.equal(stripped, ""), None, stripped)
 
 

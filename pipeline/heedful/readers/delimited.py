@@ -52,7 +52,7 @@ def decode(file: str, block: bytes, first_row: int = 1) -> str:
 def delimited_sheet(file: str, parts: Iterator[bytes], expected: Collection[str]) -> Sheet:
     first = next(parts, b"")
     csv.field_size_limit(max(csv.field_size_limit(), BLOCK_BYTES + MAX_ROW_BYTES))
-    if b"\0" in first[:4096]:
+    if b"\0" in first[:4096].partition(b"\n")[0]:
         raise InputError(f"{file}: not UTF-8 text, nor a known kind of table. Save it as UTF-8 (in Excel: CSV UTF-8).")
 
     def top(delimiter: str, count: int) -> tuple[list[list[str]], int]:
@@ -96,6 +96,9 @@ class _Parser:
         """The block's rows if each is one line with a cell for every column."""
         if not self.columns or (b'"' in block and (_count(block, '"') % 2 or f'{self.delimiter} "'.encode() in block)):
             return None
+        count = _count(block, "\n") + (not block.endswith(b"\n"))
+        if count * len(self.names) > 2 * len(block):  # mostly empty lines, which Arrow would fill with cells
+            return None
         keys = {str(self.names.index(name)): name for name in self.columns}
         table = None
         with suppress(pa.ArrowInvalid):
@@ -110,7 +113,7 @@ class _Parser:
                     column_types={key: pa.string() if name in self.plain else TEXT for key, name in keys.items()},
                 ),
             )
-        if table is None or len(table) != _count(block, "\n") + (not block.endswith(b"\n")):
+        if table is None or len(table) != count:
             return None
         cells = {name: table[key].combine_chunks() for key, name in keys.items()}
         row = np.arange(self.next_row, self.next_row + len(table))
@@ -135,6 +138,8 @@ class _Parser:
         return [at for at, row in zip(suspects.tolist(), rows, strict=False) if says_nothing(row, self.names)]
 
     def irregular(self, block: bytes) -> Rows:
+        filled = block.lstrip(b"\n")  # a flood of empty lines must not take a loop turn each
+        self.next_row, block = self.next_row + len(block) - len(filled), filled
         lines = io.StringIO(decode(self.file, block, self.next_row))
         records, width = {}, len(self.names)
         try:

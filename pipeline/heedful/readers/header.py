@@ -6,6 +6,7 @@ from typing import NamedTuple
 from heedful.readers.sheet import fold
 
 TOP_ROWS = 50
+QUALTRICS = {("ResponseId", "Response ID"), ("StartDate", "Start Date")}
 
 
 class Header(NamedTuple):
@@ -23,15 +24,15 @@ def find_header(top: list[list[str]], expected: Collection[str]) -> Header:
     if not any(filled):
         return Header((0, 0), [], len(rows))
     wanted = set(map(fold, expected))
-    hits = [len(wanted.intersection(map(fold, row))) for row in rows]
+    hits = [len(wanted.intersection(map(fold, set(row)))) for row in rows]
     usual = sorted(filter(None, filled))[sum(map(bool, filled)) * 3 // 4]
     at = max(range(len(rows)), key=lambda i: (hits[i], filled[i] >= max(usual - 1, min(usual, 3))))
     # Qualtrics follows the names with a row of descriptions and one of import ids.
     for below in (2, 1):
         if any(cell.startswith('{"ImportId"') for row in rows[at + below :][:1] for cell in row):
             return Header((hits[at], filled[at]), rows[at], at + below + 1)
-    described = [cell for row in rows[at + 1 :][:1] for cell in row if cell in ("Response ID", "Start Date")]
-    return Header((hits[at], filled[at]), rows[at], at + 1 + bool(described))
+    described = any(pair in QUALTRICS for row in rows[at + 1 :][:1] for pair in zip(rows[at], row, strict=False))
+    return Header((hits[at], filled[at]), rows[at], at + 1 + described)
 
 
 def says_nothing(row: list[str], names: list[str]) -> bool:

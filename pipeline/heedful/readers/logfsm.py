@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-import fsspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,7 +13,7 @@ from heedful.readers.archives import Member, members
 from heedful.readers.cells import flags, matches, rename
 from heedful.readers.pisa_xml import with_clears
 from heedful.readers.sheet import Rows, Sheet, held, stack
-from heedful.readers.sources import Source, reaching, single
+from heedful.readers.sources import Source, locate, reaching, single
 from heedful.readers.tables import open_sheet
 from heedful.study import Study
 
@@ -41,9 +40,7 @@ def logfsm_sheets(source: Source, study: Study) -> Iterator[Sheet]:
 
 def is_dotted(sheet: Sheet) -> bool:
     """Whether the stamps are in LogFSM's own format, which is day-first."""
-    return all(
-        matches(rows.text("time")[:1].dictionary_decode(), r"^\d+\.\d+\.").all() for rows in sheet.read(["time"])
-    )
+    return all(matches(rows.text("time").dictionary, r"^\d+\.\d+\.").any() for rows in sheet.read(["time"]))
 
 
 def _tables(source: Source, study: Study) -> Iterator[Member]:
@@ -51,7 +48,7 @@ def _tables(source: Source, study: Study) -> Iterator[Member]:
     yield from members(source, study.input)
     if source.name.lower().endswith(".csv") and not source.url.startswith("http"):
         with reaching(source.url):
-            store, path = fsspec.url_to_fs(source.url)
+            store, path = locate(source.url)
             siblings = store.glob(f"{glob.escape(path[:-4])}.*.csv")
         for sibling in map(single, map(store.unstrip_protocol, siblings)):
             name = str(PurePosixPath(source.name).with_name(sibling.name))

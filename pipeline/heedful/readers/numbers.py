@@ -14,13 +14,15 @@ from heedful.readers.sheet import Rows, blank
 
 NO_VALUE = pa.array(["na", "n/a", "#n/a", "nan", "null", "none", ".", "-"])
 MICROSECONDS = {"ms": 1e3, "s": 1e6}
-GROUPING = " '\u2019\u00a0\u202f"
+GROUPING = " '\u2019"
 OTHER_MARK = {".": ",", ",": "."}
 
 
 def written(cells: pa.Array) -> pa.StringArray:
     """Trimmed text, null for the usual ways to write that there is no number."""
     values = trimmed(cells)
+    if pc.all(pc.string_is_ascii(values)).as_py() is False:  # full-width digits, narrow spaces, the minus sign
+        values = pc.replace_substring(pc.utf8_normalize(values, "NFKC"), "\u2212", "-")
     return pc.if_else(pc.is_in(pc.utf8_lower(values), NO_VALUE), None, values)
 
 
@@ -66,28 +68,23 @@ class Numbers:
         return values
 
     def _from_text(self, texts: pa.Array, place: Callable[[int], str]) -> np.ndarray:
-        if self.mark:
-            return _read(texts, self.mark)
         point = _read(texts, ".")
         comma = _read(texts, ",") if matches(texts, "[.,]").any() else point
         by_point, by_comma = np.isfinite(point), np.isfinite(comma)
         only_point, only_comma = (by_point & ~by_comma).any(), (by_comma & ~by_point).any()
-        unclear = by_point & by_comma & (point != comma)
-        if only_point != only_comma:
+        if not self.mark and only_point != only_comma:
             self.mark = "." if only_point else ","
-            return point if only_point else comma
-        if unclear.any():
-            # Without other evidence, only the mark that goes with the delimiter is taken for a decimal mark.
-            usual = "," if self.delimiter == ";" else "."
-            doubtful = unclear & (only_point | flags(pc.match_substring(texts, OTHER_MARK[usual])))
-            if doubtful.any():
-                at = int(doubtful.argmax())
-                raise InputError(
-                    f"{place(at)}: the mark in {texts[at].as_py()!r} could stand for decimals or for thousands. "
-                    'Set input.decimal to "." or ",".'
-                )
-            return comma if usual == "," else point
-        return np.where(by_point, point, comma)
+        # Without other evidence, only the mark that goes with the delimiter is taken for a decimal mark.
+        mark = self.mark or ("," if self.delimiter == ";" else ".")
+        unclear = by_point & by_comma & (point != comma)
+        doubtful = unclear & (only_point | flags(pc.match_substring(texts, OTHER_MARK[mark])))
+        if not self.mark and doubtful.any():
+            at = int(doubtful.argmax())
+            raise InputError(
+                f"{place(at)}: the mark in {texts[at].as_py()!r} could stand for decimals or for thousands. "
+                'Set input.decimal to "." or ",".'
+            )
+        return np.where(by_point & ~(unclear & (mark == ",")), point, comma)
 
 
 def _read(texts: pa.Array, mark: str) -> np.ndarray:

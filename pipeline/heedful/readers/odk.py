@@ -4,7 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count, groupby
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -58,9 +58,7 @@ def odk_sheets(source: Source, study: Study) -> Iterator[Sheet]:
         )
         events = sorted(_events(rows, people, _items(member.name, rows, study), study), key=lambda event: event.at)
         made = {name: pa.array([getattr(one, name) for one in events], pa.string()) for name in _Event._fields[1:]}
-        # One row gives several events, some at one time, so neither time nor row can order them.
-        counters: dict[tuple[str, ...], Iterator[int]] = defaultdict(count)
-        made["sequence"] = pa.array([next(counters[people[one.at]]) for one in events], pa.int64())
+        made["sequence"] = pa.array(_sequence(events, people), pa.int64())
         audit = audit.take(np.array([one.at for one in events], np.int64))
         cells = {"person": constant(member.folder, len(events))} | audit.cells | made
         yield held(member.name, member.folder, replace(audit, cells=cells))
@@ -69,8 +67,7 @@ def odk_sheets(source: Source, study: Study) -> Iterator[Sheet]:
 def _events(rows: list[_Row], people: list[tuple[str, ...]], items: dict[str, str], study: Study) -> Iterator[_Event]:
     names = study.events
     shown = [row for row in rows if row.node and (row.event or "").lower() in SHOWN]
-    others = set(rows).difference(shown)
-    yield from (_Event(row.at, row.event, row.start) for row in rows if row in others)
+    yield from (_Event(row.at, row.event, row.start) for row in set(rows).difference(shown))
     for _, together in groupby(shown, lambda row: (row.start, row.end, people[row.at])):
         visit = list(together)
         screen = _screen(list(dict.fromkeys(row.node or "" for row in visit)), items, study)
@@ -81,6 +78,14 @@ def _events(rows: list[_Row], people: list[tuple[str, ...]], items: dict[str, st
                 yield _Event(row.at, kind, row.end, screen, items[row.node or ""], row.new)
         if visit[-1].end:
             yield _Event(visit[-1].at, names.close[0], visit[-1].end, screen)
+
+
+def _sequence(events: list[_Event], people: list[tuple[str, ...]]) -> Iterator[int]:
+    """One row gives several events at one time, which only this can order. A repeat shares its original's number."""
+    seen: dict[tuple[str, ...], dict[_Event, int]] = defaultdict(dict)
+    for event in events:
+        own = seen[people[event.at]]
+        yield own.setdefault(event._replace(at=0), len(own))
 
 
 def _screen(nodes: list[str], items: dict[str, str], study: Study) -> str:

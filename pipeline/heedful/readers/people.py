@@ -15,6 +15,8 @@ from heedful.readers.numbers import Numbers
 from heedful.readers.sheet import Rows, Sheet
 from heedful.study import Study
 
+TOTALS = ("total", "totals", "grand total")
+
 
 @dataclass(frozen=True)
 class People:
@@ -46,6 +48,8 @@ class People:
     def person(self, rows: Rows) -> pa.DictionaryArray:
         """Null where any part is blank. Parts are joined by `/`, with a backslash before any `/` or backslash."""
         parts = [rows.text(column) for column in self.ids]
+        if len(rows) > 1 and (last := parts[0][-1].as_py() or "").casefold() in TOTALS and parts[0][-2].as_py() != last:
+            raise InputError(f"{rows.place(len(rows) - 1)}: this looks like a row of totals, not a person. Remove it.")
         return parts[0] if len(parts) == 1 else reduce(_join, [recode(part, _escape) for part in parts])
 
     def describe(self, rows: Rows) -> dict[str, pa.Array]:

@@ -1,7 +1,11 @@
 """A table in any file type, as the formats see it: column names, then rows in chunks."""
 
+import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -59,9 +63,17 @@ class Sheet:
     delimiter: str = ""
     labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        spellings = defaultdict(list)
+        for name in filter(None, self.columns):
+            spellings[fold(name)].append(name)
+        return spellings
+
     def find(self, name: str) -> str | None:
         """The column of that name or, failing that, of that name in another spelling."""
-        found = [name] * self.columns.count(name) or [one for one in self.columns if fold(one) == fold(name)]
+        alike = self._spellings.get(fold(name), [])
+        found = [name] * alike.count(name) or alike
         if len(found) > 1:
             raise InputError(f"{self.file}: {len(found)} columns are named {name!r}. Rename all but one.")
         return found[0] if found else name if name in ("file", "folder") else None
@@ -86,10 +98,14 @@ class Sheet:
         return stack(list(self.scan(list(filter(None, dict.fromkeys(self.columns))), ())), self.columns)
 
     def answers(self, rows: Rows, column: str | None, known: Collection[str]) -> pa.DictionaryArray:
-        """A column of answers; a code gives way to its label where the study knows only the label."""
+        """A column of answers; a code gives way to a label that the study knows, unless that is just another code."""
         names = {name.casefold() for name in known}
         labels = self.labels.get(column or "", {})
-        chosen = {code: label for code, label in labels.items() if label.casefold() in names and code not in names}
+        chosen = {
+            code: label
+            for code, label in labels.items()
+            if label.casefold() in names and not (label.isdigit() and code in names)
+        }
         return without_na(rename(rows.text(column), chosen) if chosen else rows.text(column), unless=known)
 
 
@@ -113,7 +129,8 @@ def stack(parts: list[Rows], columns: Iterable[str] = ()) -> Rows:
 
 def fold(name: str) -> str:
     """A column name without what retyping changes: case, and how its words are separated."""
-    return " ".join(name.casefold().replace("_", " ").replace("-", " ").split())
+    plain = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"[-_\s]+", " ", plain))  # Q1_1 is not Q11
 
 
 def blank(cells: pa.Array) -> np.ndarray:

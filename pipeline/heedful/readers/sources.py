@@ -3,12 +3,14 @@
 import glob
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
 from itertools import takewhile
 from pathlib import PurePosixPath
+from tempfile import SpooledTemporaryFile
 from types import ModuleType
 from typing import IO, Any
 from urllib.parse import urlsplit
@@ -20,7 +22,7 @@ from heedful.study import Study
 
 # A list of what to pass over rather than of what to take: a data file with an odd name must not vanish.
 NOT_DATA = re.compile(
-    r"(^|/)(\.|~\$|__MACOSX/|_SUCCESS$|_(common_)?metadata$|thumbs\.db$|desktop\.ini$|(readme|licen[cs]e|codebook)[^/]*$)"
+    r"(^|/)(\.(?!\.?/)|~\$|__MACOSX/|_SUCCESS$|_(common_)?metadata$|thumbs\.db$|desktop\.ini$|(readme|licen[cs]e|codebook)[^/]*$)"
     r"|(~|\.(toml|md|pdf|docx?|html?|png|jpe?g|py|r|ipynb|sps|bak|tmp|crdownload))$",
     re.IGNORECASE,
 )
@@ -43,8 +45,11 @@ class Source:
 
     def open(self) -> IO[bytes]:
         with reaching(self.url):
-            store, path = fsspec.url_to_fs(self.url)
-            return store.open(path, "rb")
+            store, path = locate(self.url)
+            if not _is_web(self.url):
+                return store.open(path, "rb")
+            with store.open(path, "rb", block_size=0) as download:  # not every web server can send a range
+                return spooled(download)
 
 
 def discover(study: Study) -> list[Source]:
@@ -60,10 +65,24 @@ def discover(study: Study) -> list[Source]:
     return sorted(sources, key=lambda source: source.name)
 
 
+def locate(url: str) -> tuple[Any, str]:
+    """The store and the path within it. Only a URL is parsed, so a local name may hold any character."""
+    return fsspec.url_to_fs(url) if _scheme(url) else (fsspec.filesystem("file"), _address(url))
+
+
+def spooled(stream: IO[bytes], start: bytes = b"") -> IO[bytes]:
+    """A nameless temporary copy of a stream, of which `start` has been read."""
+    copy = SpooledTemporaryFile(32 << 20)  # noqa: SIM115 (the caller closes it)
+    copy.write(start)
+    shutil.copyfileobj(stream, copy)
+    copy.seek(0)
+    return copy
+
+
 def single(url: str) -> Source:
     """The one file at a path or URL."""
     with reaching(url):
-        store, path = fsspec.url_to_fs(url)
+        store, path = locate(url)
         return _source(PurePosixPath(public(url)).name, url, store.info(path))
 
 
@@ -106,7 +125,7 @@ def reaching(url: str) -> Iterator[None]:
 def _list(url: str, format: str, excluded: list[str]) -> tuple[str, dict[str, Any]]:
     """The folder that names start from, and the files that one `path` entry stands for."""
     with reaching(url):
-        store, path = fsspec.url_to_fs(url)
+        store, path = locate(url)
         if _is_web(url) or store.isfile(path):
             return public(_address(url)).rpartition("/")[0], {_address(url): store.info(path)}
         root = path = _address(url).removeprefix(_scheme(url))
@@ -117,10 +136,11 @@ def _list(url: str, format: str, excluded: list[str]) -> tuple[str, dict[str, An
         files = {name: info for match in matches.items() for name, info in _files(store, *match).items()}
     scheme = _scheme(url)
     inside = [own for own in excluded if not f"{scheme}{root}/".startswith(f"{own}/")]
+    urls = {scheme + name.lstrip("/") if scheme else name: info for name, info in files.items()}
     found = {
-        scheme + name: info
-        for name, info in files.items()
-        if is_data(name[len(root) :], format) and not any(f"{scheme}{name}/".startswith(f"{own}/") for own in inside)
+        url: info
+        for url, info in urls.items()
+        if is_data(url[len(scheme + root) :], format) and not any(f"{url}/".startswith(f"{own}/") for own in inside)
     }
     if format == "logfsm":  # an unpacked export is one source, known by its Log.csv
         found = {url: info for url, info in found.items() if url.lower().endswith((".zip", "/log.csv"))}
@@ -150,7 +170,7 @@ def _source(name: str, url: str, info: dict[str, Any]) -> Source:
 def _address(url: str) -> str:
     """One spelling for each place."""
     scheme = _scheme(url)
-    return url.rstrip("/") if scheme else os.path.normpath(fsspec.core.strip_protocol(url)).replace(os.sep, "/")
+    return url.rstrip("/") if scheme else os.path.normpath(url.removeprefix("file://")).replace(os.sep, "/")
 
 
 def _scheme(url: str) -> str:

@@ -17,9 +17,10 @@ MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", 
 STAMP = (
     r"^(?:(?:[a-z]{3,9},?\s+)??(?P<a>\d{1,4}|[a-z]{3,9})[-/. ]+(?P<b>\d{1,2}|[a-z]{3,9})[-/., ]+(?P<c>\d{1,4})[t, ]+)?"
     r"(?P<hour>\d{1,3}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d+))?)?"
-    r"[\s\x{a0}\x{202f}]*(?:(?P<half>[ap])\.?m\.?)?\s*"
+    r"\s*(?:(?P<half>[ap])\.?m\.?)?\s*"
     r"(?P<zone>z|utc|gmt)?\s*(?:(?P<sign>[-+])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?)?$"
 )
+SERIAL_DAYS = (36526, 55153)  # the years 2000 to 2050
 LATEST = 2.0**61  # so that the difference of two times fits in 64 bits
 
 
@@ -54,9 +55,19 @@ class Clock:
         values, _ = self.numbers.parse(cells, rows.place)
         if np.isnan(values).all():
             return np.zeros(len(rows), np.int64), np.zeros(len(rows), bool)
+        self._require_intact(values, cells, rows)
         factor = microseconds_per(self.settings.time_unit, rows.file[0].as_py(), column)
         real = np.abs(values) < LATEST / factor
         return np.rint(np.where(real, values, 0) * factor).astype(np.int64), real
+
+    def _require_intact(self, values: np.ndarray, cells: pa.Array, rows: Rows) -> None:
+        """Refuse the two things that a spreadsheet makes of times, since both would pass for numbers."""
+        remedy = "Export the log again without saving it in a spreadsheet, or format the column there in full."
+        if len(values) > 1 and matches(written(cells.slice(0, 100)), r"^\d([.,]\d{1,5})?E\+(09|1\d)$").all():
+            raise InputError(f"{rows.place(0)}: the times have been rounded to a few digits, like 1.7E+12. {remedy}")
+        in_days = np.nanmin(values) >= SERIAL_DAYS[0] and np.nanmax(values) <= SERIAL_DAYS[1]
+        if in_days and self.settings.time_unit != "s" and (np.abs(values - values.round(3)) > 1e-6).any():
+            raise InputError(f"{rows.place(0)}: the times look like a spreadsheet's count of days. {remedy}")
 
     def _from_stamps(self, texts: pa.Array, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         for zoned in (True, False) if self.zoned is None else (self.zoned,):

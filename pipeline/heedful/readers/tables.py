@@ -88,4 +88,6 @@ def _arrow(column: "pd.Series") -> pa.Array:
         cells = pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # numbers and text in one column
         cells = pa.array(column.astype("string"))
+    if pa.types.is_nested(cells.type):
+        cells = pa.array(column.astype("string"))
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells

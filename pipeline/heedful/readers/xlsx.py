@@ -75,7 +75,7 @@ def _column_number(letters: bytes) -> int:
 
 
 def _rows(book: Any, name: str) -> Iterator[list[str]]:
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     return (list(map(_text, row)) for row in sheet.iter_rows()) if sheet.start else iter(())
 
 
@@ -83,6 +83,8 @@ def _text(cell: Any) -> str:
     match cell:
         case float() if cell.is_integer():
             return str(int(cell))
+        case float() if re.fullmatch(r"-?\d+\.\d{3}", str(cell)):
+            return f"{cell}0"  # so that the point cannot pass for a thousands mark
         case datetime():
             return cell.isoformat()
         case date():  # how a stamp at midnight arrives
