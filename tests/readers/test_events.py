@@ -107,12 +107,24 @@ def test_file_folder_attributes_and_guard_columns(load):
         ("person,time,evnet", {}, "no column 'event'. Did you mean 'evnet'"),
         ("person,time,event", {"group": "persno"}, "Did you mean 'person'. Check columns.group"),
         ("person,time,event", {"screen": "page"}, "no column 'page'"),
+        ("person,time,evnet,item,value", {}, "Did you mean 'evnet'"),
+        ("person,time,event,scren", {}, "Did you mean 'scren'"),
         ("person,time,time", {}, "2 columns are named 'time'"),
     ],
 )
 def test_a_wrong_column_is_named(load, header, columns, message):
     with pytest.raises(InputError, match=message):
         load(header + "\na,1,open\n", columns=columns)
+
+
+def test_a_look_alike_column_can_be_disowned(load):
+    assert load("person,time,event,screens\na,1,open,2\n", columns={"screen": ""}).rows("events", "screen") == [None]
+
+
+def test_without_an_event_column_only_rows_with_an_item_are_answers(load):
+    log = load("person,time,action,item,value\na,1,open,,\na,2,pick,Q1,3\n")
+    assert log.rows("events", "event", "item") == [("answer", "Q1")]
+    assert log.rows("rejected", "row", "reason") == [(2, "blank_item")]
 
 
 def test_the_time_unit_is_never_guessed(load):

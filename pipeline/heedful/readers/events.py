@@ -50,6 +50,9 @@ def read_events(sheet: Sheet, study: Study, extra_columns: Sequence[str] = ()) -
             rejected.append(rows.reject(usable & absent, time, "blank_time"))
             rejected.append(rows.reject(usable & ~timed & ~absent, time, "bad_time", time))
             usable &= timed
+        if not event:  # such a row is some other event, and as an answer it would cut an interval short
+            rejected.append(rows.reject(usable & blank(columns["item"]), item or "", "blank_item"))
+            usable &= ~blank(columns["item"])
         if sequence:
             columns["sequence"], _ = counter.parse(rows.cells[sequence], rows.place)
             unordered = np.isnan(columns["sequence"])

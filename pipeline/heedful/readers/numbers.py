@@ -46,18 +46,14 @@ class Numbers:
         """The values, NaN where there is none, and which cells hold something else than a number."""
         if pa.types.is_dictionary(cells.type):
             cells = cells.dictionary_decode()
-        typed = pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)
-        if typed or (
-            pa.types.is_string(cells.type) and (self.mark == "." or (not self.mark and self.delimiter != ";"))
-        ):
-            with suppress(pa.ArrowInvalid):
-                cells.slice(0, 16).cast(pa.float64(), safe=False)  # a cast that fails is slow, so try a few first
-                values = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-                infinite = np.isinf(values)
-                return np.where(infinite, np.nan, values), infinite
-        texts = written(cells)
-        values = self._from_text(texts, place)
-        return values, np.isnan(values) & ~blank(texts)
+        values, empty = self._cast(cells), None
+        if values is None:
+            texts = written(cells)
+            values = self._cast(texts)
+        if values is None:
+            values, empty = self._from_text(texts, place), blank(texts)
+        bad = np.isinf(values) if empty is None else np.isnan(values) & ~empty
+        return np.where(bad, np.nan, values), bad
 
     def strict(self, rows: Rows, column: str) -> np.ndarray:
         """A column in which anything but a number or a gap is an error."""
@@ -67,6 +63,24 @@ class Numbers:
             raise InputError(f"{rows.place(at)}: column {column!r} does not hold a number. Correct or empty that cell.")
         return values
 
+    @property
+    def _likely_mark(self) -> str:
+        """Without other evidence, only the mark that goes with the delimiter is taken for a decimal mark."""
+        return self.mark or ("," if self.delimiter == ";" else ".")
+
+    def _cast(self, cells: pa.Array) -> np.ndarray | None:
+        """The quick way, for a column of nothing but plain numbers."""
+        if pa.types.is_string(cells.type):
+            if self._likely_mark == "," and pc.any(pc.match_substring(cells, ".")).as_py():
+                return None
+            cells = pc.replace_substring(cells, ",", ".") if self.mark == "," else cells
+        elif not (pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
+            return None
+        with suppress(pa.ArrowInvalid):
+            cells.slice(0, 16).cast(pa.float64(), safe=False)  # a cast that fails is slow, so try a few first
+            return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        return None
+
     def _from_text(self, texts: pa.Array, place: Callable[[int], str]) -> np.ndarray:
         point = _read(texts, ".")
         comma = _read(texts, ",") if matches(texts, "[.,]").any() else point
@@ -74,8 +88,7 @@ class Numbers:
         only_point, only_comma = (by_point & ~by_comma).any(), (by_comma & ~by_point).any()
         if not self.mark and only_point != only_comma:
             self.mark = "." if only_point else ","
-        # Without other evidence, only the mark that goes with the delimiter is taken for a decimal mark.
-        mark = self.mark or ("," if self.delimiter == ";" else ".")
+        mark = self._likely_mark
         unclear = by_point & by_comma & (point != comma)
         doubtful = unclear & (only_point | flags(pc.match_substring(texts, OTHER_MARK[mark])))
         if not self.mark and doubtful.any():

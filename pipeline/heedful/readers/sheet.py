@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from functools import cached_property
 
 import numpy as np
@@ -84,8 +85,13 @@ class Sheet:
         raise InputError(f"{self.file}: no column {name!r}. {suggest(name, filter(None, self.columns))} Check {key}.")
 
     def choose(self, role: str, named: str | None) -> str | None:
-        """The column that the study names for a role or, if there is one, the column named after the role."""
-        return self.require(named, f"columns.{role}") if named else self.find(role)
+        """The column that the study names for a role, or else that is named after it; "" says that there is none."""
+        if named is not None:
+            return self.require(named, f"columns.{role}") if named else None
+        # A near miss is an error, since going on without the column would pass unnoticed.
+        if get_close_matches(role, self._spellings, cutoff=0.8):
+            return self.require(role, f'columns.{role}, and set it to "" if there is no such column')
+        return None
 
     def read(self, columns: Iterable[str | None], plain: Collection[str | None] = ()) -> Iterator[Rows]:
         stored = [name for name in dict.fromkeys(columns) if name and name in self.columns]
