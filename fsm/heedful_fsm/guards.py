@@ -28,7 +28,9 @@ class Range:
         return isinstance(value, Decimal) and self.min <= float(value) <= self.max
 
     def __str__(self) -> str:
-        return f"{self.min:g} to {self.max:g}"
+        if self.max == math.inf:
+            return f"{self.min:g} or more"
+        return f"{self.max:g} or less" if self.min == -math.inf else f"{self.min:g} to {self.max:g}"
 
 
 @dataclass(frozen=True)

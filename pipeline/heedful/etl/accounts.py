@@ -111,7 +111,8 @@ def _require_events(study: Study, tally: Tally) -> None:
     if study.scales or not study.machines or study.events.model_fields_set:
         expected += [(f"events.{kind}", event) for kind in KINDS for event in getattr(study.events, kind)]
     for key, event in expected:
-        if meaning(event) not in logged and (near := _near(event, unmapped, 0.8)):
+        is_default = key.startswith("events.") and key.removeprefix("events.") not in study.events.model_fields_set
+        if meaning(event) not in logged and (near := _near(event, unmapped, 0.8 if is_default else 0.7)):
             raise StudyError(
                 f"{study.label}: {key}: the log has no event {event!r}. {suggest(event, near)} "
                 f"Correct the name, or take it out of {key}."

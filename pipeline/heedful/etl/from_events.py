@@ -7,7 +7,7 @@ from heedful.etl import item_times as rules
 from heedful.etl.answers import STRAY, grade, reject
 from heedful.etl.item_times import ANSWER, CLOSE, COUNT, EVENT, KINDS, OPEN, STATUS, TOTAL, UNMAPPED
 from heedful.etl.machines import BUILT_IN, MICROSECONDS, count_transitions, run_machines
-from heedful.etl.ordering import event_order, visits_by_row
+from heedful.etl.ordering import event_order
 from heedful.etl.rows import Rows, Text, count_within, size, take
 from heedful.etl.tally import Scanned, Tally, count_answers, count_names, screen_items
 from heedful.study import Study
@@ -20,8 +20,7 @@ def scan_events(study: Study, events: Rows, crowded: frozenset[str], tally: Tall
     kinds = event_kinds(study)
     kind = events["event"].lookup(lambda name: kinds.get(meaning(name), UNMAPPED), np.int8)
     one_clock = study.input.clock == "person"
-    visit = None if one_clock or "sequence" in events else visits_by_row(events, kind == OPEN, kind == CLOSE)
-    order = event_order(events, visit)
+    order = event_order(events, kind == OPEN, kind == CLOSE, one_clock)
     tally["ignored", "duplicate"] += size(events) - len(order)
     events, kind = take(events, order), kind[order]
 

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from heedful.etl.accounts import count_up, require_fit
-from heedful.etl.intake import Delivery, coded, take_in
+from heedful.etl.intake import take_in, take_in_roster
 from heedful.etl.machines import extra_columns
 from heedful.etl.rows import Rows, stack, take, to_frame
 from heedful.etl.scan import scan, unread_rows
 from heedful.etl.tally import Tally
 from heedful.etl.to_survey import build_survey
-from heedful.readers import read_frame, read_persons
+from heedful.readers import read_frame
 from heedful.schemas import schema_of
 from heedful.study import Study, parse_settings
 from heedful.survey import Survey
@@ -46,12 +46,12 @@ def rebuild(frame: pd.DataFrame, **settings: Any) -> Tables:
     """
     study = parse_settings(Study, settings)
     parts: dict[str, list[Rows]] = defaultdict(list)
-    batches = read_frame(frame, study, extra_columns(study))
-    delivery, roster = take_in("DataFrame", batches, lambda kind, rows: parts[kind].append(rows)), None
-    if (listed := read_persons(study)) is not None:
-        parts["roster"] = [coded(str(study.persons.path), listed)]
-        roster = Delivery(rows=len(parts["roster"][0]["person"].compact().names))
 
+    def add(kind: str, rows: Rows) -> None:
+        parts[kind].append(rows)
+
+    delivery = take_in("DataFrame", read_frame(frame, study, extra_columns(study)), add)
+    roster = take_in_roster(study, add)
     scanned = scan(study, parts)
     rows = scanned.tables | {"rejected": stack([unread_rows(parts), scanned.tables["rejected"]])}
     counts = count_up(study, [delivery], roster, scanned.tally)

@@ -5,16 +5,17 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pyarrow as pa
 
 from heedful.errors import InputError
 from heedful.etl.machines import extra_columns
-from heedful.etl.rows import Rows, Text, from_arrow, size
+from heedful.etl.rows import Rows, Text, from_arrow, size, stack
 from heedful.etl.segments import Segment, SegmentWriter
-from heedful.readers import AnswerBatch, EventBatch, Source, read
+from heedful.readers import AnswerBatch, EventBatch, Source, read, read_persons
+from heedful.readers.sources import public
 from heedful.study import Study
 
 PACK_BYTES = 32 << 20  # small deliveries are read together, up to about this much
@@ -99,6 +100,15 @@ def take_in(name: str, batches: Iterable[EventBatch | AnswerBatch], add: Callabl
                 reasons.update(rows["reason"].tally() if kind == "rejected" else {})
                 add(kind, rows)
     return Delivery(rows=total, ignored=ignored, rejected=dict(reasons), zoned=one_kind_of_clock(zoned))
+
+
+def take_in_roster(study: Study, add: Callable[[str, Rows], None]) -> Delivery | None:
+    """As `take_in`, for the persons file if there is one. Its `rows` are its distinct ids."""
+    if (table := read_persons(study)) is None:
+        return None
+    rows = stack([coded(PurePosixPath(public(str(study.persons.path))).name, table)])
+    add("roster", rows)
+    return Delivery(rows=len(rows["person"].compact().names))
 
 
 def coded(delivery: str, table: pa.Table) -> Rows:

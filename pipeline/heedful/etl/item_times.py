@@ -78,7 +78,7 @@ def reduce_times(log: Log, holds_one: np.ndarray, n_items: int, one_clock: bool)
     # The row last given to each item and screen; one from before the person's first row is someone else's.
     item_row, screen_row = np.full(n_items, -1), np.full(len(holds_one), -1)
     n_item_rows = n_screen_rows = own_items = own_screens = entered = previous = 0
-    visit = -1  # the row of the screen being visited
+    visit, opened = -1, False  # the row of the screen being visited, and whether the visit began with an open
 
     def spoil(rows: np.ndarray, row: int, status: int) -> None:
         if rows[row, STATUS] == OK:
@@ -111,7 +111,7 @@ def reduce_times(log: Log, holds_one: np.ndarray, n_items: int, one_clock: bool)
                 n_screen_rows += 1
                 screens[row, EVENT], screens[row, TOTAL], screens[row, STATUS] = event, 0, OK
                 screens[row, COUNT], screens[row, TO_FIRST_ANSWER] = 0, UNANSWERED
-            visit, entered, previous = screen_row[screen], time, time
+            visit, opened, entered, previous = screen_row[screen], not unopened, time, time
             screens[visit, COUNT] += 1
             if unopened:
                 spoil(screens, visit, NO_OPEN)
@@ -120,7 +120,7 @@ def reduce_times(log: Log, holds_one: np.ndarray, n_items: int, one_clock: bool)
 
         interval, previous = time - previous, time
         if kind == ANSWER and screens[visit, TO_FIRST_ANSWER] == UNANSWERED:
-            screens[visit, TO_FIRST_ANSWER] = 0 if screens[visit, STATUS] == NO_OPEN else time - entered
+            screens[visit, TO_FIRST_ANSWER] = time - entered if opened else 0
         grade = MISSING if kind == CLEAR else log.grade[event]
         if item < 0 or grade == STRAY:
             continue

@@ -7,17 +7,19 @@ from heedful.etl.rows import Rows, comparable, grouped
 from heedful_fsm.scan import first_of_each
 
 
-def event_order(events: Rows, visit: np.ndarray | None = None) -> np.ndarray:
-    """Row numbers by person, then by sequence or `visit` if there is one, time, file and row; without duplicates."""
+def event_order(events: Rows, opens: np.ndarray, closes: np.ndarray, one_clock: bool) -> np.ndarray:
+    """Row numbers by person, sequence if there is one, time, file and row; without duplicates."""
     person, time = events["person"].codes, events["time"]
-    lead = np.nan_to_num(events["sequence"], nan=np.inf) if "sequence" in events else time
-    if visit is None:
+    if one_clock or "sequence" in events:
+        lead = events.get("sequence", time)
         order = np.argsort(lead)
         order = order[grouped(person[order])]
         begins = first_of_each(person[order], lead[order])
     else:
-        order = np.lexsort((time, visit, person))
-        begins = first_of_each(visit[order], time[order])
+        # A screen's clock starts at its open and stops at its close, so these enclose whatever ties with them.
+        visit, edge = _visits_by_row(events, opens, closes), closes.astype(np.int8) - opens
+        order = np.lexsort((edge, time, visit))
+        begins = first_of_each(visit[order], time[order], edge[order])
 
     # Only ties need the remaining keys, and only they can be duplicates. They are few, so they get the slow sorts.
     tied = np.flatnonzero(~(begins & np.roll(begins, -1)))
@@ -32,15 +34,16 @@ def _content_columns(events: Rows) -> list[str]:
     return ["time", "event", "screen", "item", "value", *(name for name in events if name.startswith("on:"))]
 
 
-def visits_by_row(events: Rows, opens: np.ndarray, closes: np.ndarray) -> np.ndarray:
-    """For a clock that restarts on each screen: per event, a number that puts its visit among the person's others.
+def _visits_by_row(events: Rows, opens: np.ndarray, closes: np.ndarray) -> np.ndarray:
+    """For a clock that restarts on each screen: per event, the number of its visit, rising person by person.
 
     Times cannot order such visits, so the order of the rows does.
     """
     order = np.lexsort((events["row"], events["file"].codes, events["person"].codes))
     log = pd.DataFrame({name: comparable(events[name])[order] for name in ["person", *_content_columns(events)]})
     content = pd.util.hash_pandas_object(log, index=False)
-    screen = log.groupby(["person", "screen"]).ngroup()
+    named = log["screen"].where(events["screen"].filled()[order] | opens[order])
+    screen = log.groupby([log["person"], named.groupby(log["person"]).ffill().fillna(-1)]).ngroup()
     opened = pd.Series(opens[order]).groupby(screen).cumsum().clip(lower=1)
     # A screen that closed once was visited once: its rows may come in any order, and a second open is no return.
     closed_once = log["time"].where(closes[order]).groupby(screen).transform("nunique") == 1

@@ -22,6 +22,8 @@ def bucket_file(table: str, bucket: int) -> str:
 
 
 def stage(folders: Folders, name: str, rows: Rows, run: str) -> None:
+    # Parquet keeps a dictionary's unused names, and those of someone withdrawn must not linger there.
+    rows = rows | {column: rows[column].compact() for column in rows.keys() & {"person", "value", "file", "cluster"}}
     table = to_arrow(rows, schema_of(name.rpartition("/")[0], rows))
     target = folders.staged / name
     target.parent.mkdir(parents=True, exist_ok=True)

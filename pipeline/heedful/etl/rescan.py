@@ -71,9 +71,9 @@ def rescan_people(work: Unit, people: pa.Array, earlier: Ledger, mapper: Mapper)
 
     staged, tally = _combine(attempt(people, was_crowded), earlier.tally)
     crowded = crowded_screens(work.study, tally)
-    if not (flipped := crowded ^ was_crowded):
+    if not (flipped := {screen.casefold() for screen in crowded ^ was_crowded}):
         return staged, tally
-    visitors = people_in(work.segments, work.folders.segments, "screen", flipped)
+    visitors = people_in(work.segments, work.folders.segments, screen=lambda name: name.casefold() in flipped)
     return _combine(attempt(pa.concat_arrays([people, visitors]).unique(), crowded), earlier.tally)
 
 

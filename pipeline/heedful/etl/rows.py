@@ -178,9 +178,12 @@ def _from_arrow(column: pa.ChunkedArray) -> Any:
 
 def _text(chunk: pa.DictionaryArray) -> Text:
     codes, names = chunk.indices, chunk.dictionary.cast(pa.string())
+    names = names.fill_null("") if names.null_count else names
     if codes.null_count:
-        codes, names = codes.cast(pa.int32()).fill_null(len(names)), pa.concat_arrays([names, pa.array([""])])
-    return Text(codes.to_numpy(), names.fill_null("") if names.null_count else names)
+        if (gap := pc.index(names, "").as_py()) < 0:
+            gap, names = len(names), pa.concat_arrays([names, pa.array([""])])
+        codes = codes.cast(pa.int32()).fill_null(gap)
+    return Text(codes.to_numpy(), names)
 
 
 def to_arrow(rows: Rows, schema: pa.Schema) -> pa.Table:
@@ -196,7 +199,6 @@ def to_frame(rows: Rows, schema: pa.Schema) -> pd.DataFrame:
 
 def _to_arrow(column: Any, kind: pa.DataType) -> pa.Array:
     if isinstance(column, Text):
-        column = column.trimmed()
         codes = _masked(column.codes.astype(np.int32, copy=False), ~column.filled())
         return pa.DictionaryArray.from_arrays(codes, column.names, safe=False)
     column = column.astype(kind.to_pandas_dtype(), copy=False)

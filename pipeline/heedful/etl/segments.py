@@ -5,7 +5,7 @@ buckets touches only their pages.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
@@ -18,6 +18,7 @@ from heedful.etl.buckets import BUCKETS, bucket_starts, by_bucket
 from heedful.etl.rows import Rows, Text, from_arrow, grouped, narrowest, size, stack, take
 
 SEGMENT_ROWS = 2_000_000
+MOST_SMALL_SEGMENTS = 24
 EVERY_BUCKET = range(BUCKETS)
 
 
@@ -93,21 +94,23 @@ def _as_stored(column: Text | np.ndarray) -> pa.Array:
     return pa.array(column)
 
 
-def people_in(segments: Iterable[Segment], folder: Path, column: str = "", names: Iterable[str] = ()) -> pa.Array:
-    """Everyone in the segments or, given a `column`, those who have a row with one of `names` in it."""
-    wanted, found = pa.array(list(names), pa.string()), [pa.array([], pa.string())]
+def people_in(segments: Iterable[Segment], folder: Path, **tests: Callable[[str], bool]) -> pa.Array:
+    """Everyone who has a row whose text columns pass the tests, which are named after them."""
+    found = [pa.array([], pa.string())]
     for segment in segments:
-        if segment.kind != "rejected" and (not column or column in segment.columns):
+        if segment.kind != "rejected" and tests.keys() <= set(segment.columns):
             rows = segment.read(folder)
-            person = rows["person"][rows[column].among(wanted)] if column else rows["person"]
-            found.append(person.compact().names)
+            passes = np.ones(len(segment), bool)
+            for column, test in tests.items():
+                passes &= rows[column].lookup(test, bool)
+            found.append(rows["person"][passes].compact().names)
     return pa.concat_arrays(found).unique()
 
 
-def repack(segments: list[Segment], folder: Path, withdrawn: set[str], most_small: int = 24) -> list[Segment]:
+def repack(segments: list[Segment], folder: Path, withdrawn: set[str]) -> list[Segment]:
     """The segments without the withdrawn deliveries' rows, and with small ones merged once there are many."""
     small = {segment.name for segment in segments if len(segment) < SEGMENT_ROWS // 8}
-    merged = small if len(small) > most_small else set()
+    merged = small if len(small) > MOST_SMALL_SEGMENTS else set()
     writer, kept = SegmentWriter(folder), []
     for segment in segments:
         if withdrawn.isdisjoint(segment.deliveries) and segment.name not in merged:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from heedful.errors import HeedfulError, StudyError
+from heedful.errors import HeedfulError, InputError, StudyError
 from heedful.etl.ledger import Folders, Ledger
 from heedful.etl.machines import is_log
 from heedful.etl.published import read_rows
@@ -62,6 +62,11 @@ def build_survey(study: Study, read: TableReader, tally: Tally) -> Survey:
         spread(rows, "item", [item.name for item in items], option=options, seconds=seconds, position=position)
         if study.checks:
             spread(rows | {"failed": _failed(study, rows)}, "item", study.checks, failed=failed)
+    if not options.any():
+        raise InputError(
+            f"{study.label}: scales: the data hold no answer to any of their items. "
+            "Check the items' names, columns.item and columns.value."
+        )
     screen_seconds, screen_order = _unknown(len(ids), len(shown)), _unknown(len(ids), len(shown))
     for rows in read("screens", ["person", "screen", "seconds", "order"]):
         order = np.where(rows["order"] > 0, rows["order"], np.nan)

@@ -13,14 +13,13 @@ from uuid import uuid4
 import pyarrow as pa
 
 from heedful.etl.accounts import count_up, rejects_too_much, require_fit
-from heedful.etl.intake import Delivery, coded, content_hash, one_kind_of_clock, packs, read_pack, stamp
+from heedful.etl.intake import Delivery, content_hash, one_kind_of_clock, packs, read_pack, stamp, take_in_roster
 from heedful.etl.ledger import Folders, Ledger, digest, reading_key, scanning_key
 from heedful.etl.published import UNREAD, files_on_disk, publish, read_rows, stage
 from heedful.etl.rescan import Mapper, Unit, rescan_everyone, rescan_people
 from heedful.etl.scan import unread_rows
 from heedful.etl.segments import Segment, SegmentWriter, people_in, repack
-from heedful.etl.tally import Tally
-from heedful.readers import Source, discover, read_persons
+from heedful.readers import Source, discover
 from heedful.readers.sources import single
 from heedful.study import Study
 
@@ -123,14 +122,16 @@ def _update(
     if everyone:
         staged, tally = rescan_everyone(work, mapper)
     else:
-        touched = [people_in(losing, folders.segments, "delivery", gone), people_in(fresh, folders.segments)]
+        touched = [people_in(losing, folders.segments, delivery=gone.__contains__), people_in(fresh, folders.segments)]
         staged, tally = rescan_people(work, pa.concat_arrays(touched).unique(), earlier, mapper)
     if everyone or any(segment.kind == "rejected" for segment in losing + fresh):
         unread = [segment.read(folders.segments) for segment in segments if segment.kind == "rejected"]
         stage(folders, UNREAD, unread_rows({"rejected": unread}), run)
         staged.append(UNREAD)
 
-    counts = _count_and_check(study, folders, deliveries, roster, tally, staged)
+    counts = count_up(study, deliveries.values(), roster, tally)
+    rejected = (read_rows(folders.staged, name) for name in staged if name.startswith("rejected/"))
+    require_fit(study, counts, tally, rejected)
     files = ({} if everyone else earlier.files) | {name: (folders.staged / name).stat().st_size for name in staged}
     fingerprint = _fingerprint(study, deliveries, roster)
     ledger = Ledger(reading_key(study), scanning, fingerprint, deliveries, roster, segments, tally, files, counts)
@@ -178,24 +179,9 @@ def _read_roster(study: Study, folders: Folders, earlier: Ledger) -> tuple[Deliv
     stored = [segment for segment in earlier.segments if segment.kind == "roster"]
     if _unchanged(source, earlier.roster):
         return earlier.roster, stored
-    record, writer = Delivery(stamp(source), content_hash(source)), SegmentWriter(folders.segments)
-    rows = coded(source.name, read_persons(study))
-    writer.add("roster", rows)
-    return _settled(replace(record, rows=len(rows["person"].compact().names)), _roster_source(study)), writer.finish()
-
-
-def _count_and_check(
-    study: Study,
-    folders: Folders,
-    deliveries: dict[str, Delivery],
-    roster: Delivery | None,
-    tally: Tally,
-    staged: list[str],
-) -> dict[str, Any]:
-    counts = count_up(study, deliveries.values(), roster, tally)
-    rejected = (read_rows(folders.staged, name) for name in staged if name.startswith("rejected/"))
-    require_fit(study, counts, tally, rejected)
-    return counts
+    sha256, writer = content_hash(source), SegmentWriter(folders.segments)
+    record = replace(take_in_roster(study, writer.add) or Delivery(), stamp=stamp(source), sha256=sha256)
+    return _settled(record, _roster_source(study)), writer.finish()
 
 
 def _tidy(folders: Folders, ledger: Ledger) -> None:
