@@ -9,7 +9,7 @@ import fsspec
 import pytest
 
 from heedful.errors import HeedfulError, StudyError
-from heedful.output import local_folder, open_output
+from heedful.output import TORN, local_folder, open_output
 from heedful.output.mirror import Mirror
 from heedful.output.urls import without_secrets
 from heedful.study import Study
@@ -29,12 +29,12 @@ def remote(tmp_path, monkeypatch):
 
 
 def publish(study, files, remove=()):
-    with open_output(study) as output:
+    with open_output(study) as out:
         for name, text in files.items():
-            (output.folder / name).parent.mkdir(exist_ok=True)
-            (output.folder / name).write_text(text)
+            (out / name).parent.mkdir(exist_ok=True)
+            (out / name).write_text(text)
         for name in remove:
-            (output.folder / name).unlink()
+            (out / name).unlink()
 
 
 def stored(study):
@@ -68,8 +68,8 @@ def test_a_second_run_waits_then_gives_up_and_a_killed_one_leaves_no_lock(tmp_pa
             pass
         holder.kill()
     assert "Waiting" in said[0]
-    with open_output(study_with(tmp_path)) as output:
-        assert output.folder == tmp_path
+    with open_output(study_with(tmp_path)) as out:
+        assert out == tmp_path
 
 
 def test_an_output_path_that_is_a_file_is_a_study_error(tmp_path):
@@ -92,9 +92,9 @@ def test_another_machine_starts_from_the_store(remote, monkeypatch):
     publish(remote, {"a/1": "one", "run.json": "{}"})
     shutil.rmtree(local_folder(remote))
     uploads = watch_uploads(monkeypatch)
-    with open_output(remote) as output:
-        assert not output.torn
-        assert snapshot(output.folder) == stored(remote) == {"a/1": b"one", "run.json": b"{}"}
+    with open_output(remote) as out:
+        assert not (out / TORN).exists()
+        assert snapshot(out) == stored(remote) == {"a/1": b"one", "run.json": b"{}"}
     assert uploads == []
 
 
@@ -114,15 +114,15 @@ def test_a_broken_upload_is_finished_or_else_known_to_be_torn(remote, monkeypatc
     assert stored(remote) == {"a": b"newer", "b": b"old", "run.json": b"old"}
     if not same_machine:
         shutil.rmtree(local_folder(remote))
-    with open_output(remote) as output:
-        assert output.torn != same_machine
+    with open_output(remote) as out:
+        assert (out / TORN).exists() != same_machine
     assert stored(remote)["b"] == (b"newer" if same_machine else b"old")
 
 
 def test_a_run_does_not_publish_over_one_that_it_has_not_seen(remote, tmp_path):
     elsewhere = Mirror(remote.output.path, tmp_path / "elsewhere")
-    with pytest.raises(HeedfulError, match="another machine"), open_output(remote) as output:
-        (output.folder / "a").write_text("mine")
+    with pytest.raises(HeedfulError, match="another machine"), open_output(remote) as out:
+        (out / "a").write_text("mine")
         elsewhere.fetch()
         (tmp_path / "elsewhere").mkdir()
         (tmp_path / "elsewhere/a").write_text("theirs")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
@@ -13,14 +12,7 @@ from heedful.errors import HeedfulError, StudyError
 from heedful.study import Study
 
 LOCK = ".lock"
-
-
-@dataclass(frozen=True)
-class Output:
-    """`torn` is true when the folder was copied from a store whose last upload never finished."""
-
-    folder: Path
-    torn: bool = False
+TORN = ".torn"  # marks a copy of a store whose last upload never finished, until it has been rebuilt
 
 
 def location(study: Study) -> str:
@@ -39,17 +31,19 @@ def local_folder(study: Study) -> Path:
 
 
 @contextmanager
-def open_output(study: Study, say: Callable[[str], None] = lambda text: None) -> Iterator[Output]:
+def open_output(study: Study, say: Callable[[str], None] = lambda text: None) -> Iterator[Path]:
     """Lock the output. A remote one is fetched first, and published if the block ends without error."""
     place, folder = location(study), local_folder(study)
     with _locked(folder, study, say):
         if "://" not in place:
-            yield Output(folder)
+            yield folder
             return
         from heedful.output.mirror import Mirror
 
         mirror = Mirror(place, folder)
-        yield Output(folder, torn=not mirror.fetch())
+        if not mirror.fetch():
+            (folder / TORN).touch()
+        yield folder
         mirror.publish()
 
 

@@ -1,0 +1,3 @@
+from heedful_flows.cli import main
+
+main()

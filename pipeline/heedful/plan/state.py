@@ -1,0 +1,139 @@
+"""What an output folder holds, and which of it is stale."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from heedful.etl import read_survey
+from heedful.fit import UNCONVERGED
+from heedful.plan import keys
+from heedful.plan.keys import Key, digest
+from heedful.plan.stamps import Stamp, Stamps
+from heedful.store import read_json
+from heedful.study import Study
+from heedful.survey import Survey
+
+INDICES, COMPARISON, REPORT = "indices.parquet", "comparison.parquet", "report.html"
+GROUP_COMPARISON = "group_comparison.parquet"
+
+
+@dataclass(frozen=True)
+class SavedFit:
+    """`path` is the fit's folder in the output."""
+
+    path: str
+    key: Key
+    diagnostics: dict[str, Any]
+
+    @property
+    def run(self) -> str:
+        return self.diagnostics["run"]
+
+
+def scores_path(model: str) -> str:
+    return f"scores/{model}.parquet"
+
+
+class State:
+    """The results under `out`, judged against the tables with this `fingerprint` and the study as it now is."""
+
+    survey: Survey  # once `read_survey` has been called
+
+    def __init__(self, study: Study, out: Path, fingerprint: str) -> None:
+        self.study, self.out, self.stamps = study, out, Stamps(out)
+        self._tables = Key(fingerprint, keys.reading_settings(study))
+
+    def read_survey(self) -> None:
+        self.survey = read_survey(self.study, self.out)
+        seen = Stamp(self._tables, details={"digest": keys.survey_digest(self.survey)})
+        if self.stamps["survey"] != seen:
+            self.stamps["survey"] = seen
+
+    @property
+    def data(self) -> str:
+        """The survey's hash. Until a stage has read new tables, everything older counts as stale."""
+        seen = self.stamps["survey"]
+        return seen.details["digest"] if seen.key == self._tables else "unread"
+
+    def holds(self, result: str, key: Key) -> bool:
+        return self.stamps[result].key == key and (self.out / result).exists()
+
+    def indices_key(self) -> Key:
+        return Key(self.data, keys.screening_settings(self.study))
+
+    def scores_key(self) -> Key:
+        return Key(self.data, keys.reading_settings(self.study))
+
+    def fit_key(self, model: str) -> Key:
+        if not keys.is_two_step(model):
+            return Key(self.data, keys.fit_settings(self.study, model))
+        # Who passes also depends on the data that the screening reference was estimated from.
+        indices = self.stamps[INDICES]
+        basis = indices.details["reference_data"] if indices.key == self.indices_key() else self.data
+        return Key(digest(self.data, basis), keys.fit_settings(self.study, model))
+
+    def comparison_key(self) -> Key:
+        fits = {model: self.shown_fit(model) for model in self.fitted_models()}
+        shown = [(fit.path, fit.run, self.is_current(model, fit)) for model, fit in fits.items() if fit]
+        return Key(digest(shown), digest(keys.VERSION, self.study.analysis.models))
+
+    def report_key(self) -> Key:
+        inputs = [self._tables, self.stamps[INDICES].run, self.stamps[COMPARISON].run, self._stale_before_report()]
+        return Key(digest(inputs), digest(keys.VERSION, self.study.model_dump(exclude={"file", "output"})))
+
+    def fitted_models(self) -> list[str]:
+        return sorted(folder.name for folder in (self.out / "fits").glob("*") if folder.is_dir())
+
+    def good_fit(self, model: str) -> SavedFit | None:
+        return self._saved_fit(f"fits/{model}")
+
+    def unconverged_fit(self, model: str) -> SavedFit | None:
+        return self._saved_fit(f"fits/{model}/{UNCONVERGED}")
+
+    def shown_fit(self, model: str) -> SavedFit | None:
+        """The fit that stands for a model: a current one before a stale one, then a good one before the other."""
+        saved = filter(None, [self.good_fit(model), self.unconverged_fit(model)])
+        return max(saved, key=lambda fit: self.is_current(model, fit), default=None)
+
+    def is_current(self, model: str, fit: SavedFit) -> bool:
+        return fit.key == self.fit_key(model)
+
+    def saved_fits(self) -> list[tuple[str, SavedFit]]:
+        both = [
+            (model, find(model)) for model in self.fitted_models() for find in (self.good_fit, self.unconverged_fit)
+        ]
+        return [(model, fit) for model, fit in both if fit]
+
+    def stale(self) -> dict[str, str]:
+        """The reason for each stale result, by its path in the output."""
+        return self._stale_before_report() | self._stale_among({REPORT: self.report_key()})
+
+    def _stale_before_report(self) -> dict[str, str]:
+        scores = {scores_path(file.stem): self.scores_key() for file in sorted((self.out / "scores").glob("[!.]*"))}
+        fits = {fit.path: why for model, fit in self.saved_fits() if (why := fit.key.why_not(self.fit_key(model)))}
+        stale = fits | self._stale_among({INDICES: self.indices_key(), **scores})
+        if self._stale_among({COMPARISON: self.comparison_key()}):
+            tables = [table for table in (COMPARISON, GROUP_COMPARISON) if (self.out / table).exists()]
+            stale |= dict.fromkeys(tables, "its fits have changed or gone stale since it was written")
+        return stale
+
+    def _stale_among(self, wanted: dict[str, Key]) -> dict[str, str]:
+        present = [result for result in wanted if (self.out / result).exists()]
+        return {result: why for result in present if (why := self.stamps[result].key.why_not(wanted[result]))}
+
+    def _saved_fit(self, path: str) -> SavedFit | None:
+        try:
+            diagnostics = read_json(self.out / path / "fit.json")
+        except FileNotFoundError:
+            return None
+        whole = is_whole(self.out / path, diagnostics.setdefault("run", ""))
+        return SavedFit(path, Key.parse(diagnostics.get("key", "")) if whole else Key(), diagnostics)
+
+
+def is_whole(folder: Path, run: str) -> bool:
+    """Whether a fit's tables are those of the run that its fit.json names. A crash while saving can mix two."""
+    tables = [folder / "parameters.parquet", folder / "persons.parquet"]
+    present = all(file.exists() for file in [*tables, folder / "model.json"])
+    return present and all(pq.read_schema(table).metadata[b"heedful.run"] == run.encode() for table in tables)

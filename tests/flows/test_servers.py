@@ -1,0 +1,145 @@
+"""A real Prefect server, Dask cluster and S3 server, each started here on loopback."""
+
+import json
+import os
+import shutil
+import sys
+from contextlib import ExitStack
+
+import httpx
+import pandas as pd
+import psutil
+import pytest
+
+from flows.processes import HEEDFUL, free_port, heedful, listens, running
+from plan.support import QUICK, STUDY, assert_same_tables, deliver, wait_until, write_study
+
+pytestmark = pytest.mark.slow
+MODULE = (sys.executable, "-m")
+
+
+@pytest.fixture
+def prefect_api(monkeypatch):
+    port = free_port()
+    monkeypatch.setenv("PREFECT_SERVER_UI_ENABLED", "false")
+    monkeypatch.setenv("PREFECT_SERVER_SERVICES_SCHEDULER_LOOP_SECONDS", "2")
+    monkeypatch.setenv("PREFECT_RUNNER_POLL_FREQUENCY", "2")
+    monkeypatch.setenv("PREFECT_API_URL", f"http://127.0.0.1:{port}/api")
+    with running(*MODULE, "prefect", "server", "start", "--host", "127.0.0.1", "--port", port):
+        wait_until(lambda: listens(port))
+        yield lambda kind: httpx.post(f"http://127.0.0.1:{port}/api/{kind}/filter", json={}, timeout=60).json()
+
+
+def test_a_scheduled_run_completes_and_prefect_learns_nothing_about_respondents(tmp_path, prefect_api):
+    def ended():
+        return [
+            run["state_type"]
+            for run in prefect_api("flow_runs")
+            if run["state_type"] in ("COMPLETED", "FAILED", "CRASHED")
+        ]
+
+    study, log = write_study(tmp_path), tmp_path / "serve.log"
+    with running(*HEEDFUL, "serve", study, "--cron", "* * * * *", "--refit-after", 24, log=log) as serving:
+        wait_until(lambda: ended() or serving.poll() is not None, seconds=400)
+    assert ended()[:1] == ["COMPLETED"], log.read_text()
+    assert len(pd.read_parquet(tmp_path / "out/scores/plain.parquet")) == 120
+    (deployment,) = prefect_api("deployments")
+    assert deployment["global_concurrency_limit"]["limit"] == 1
+    assert deployment["concurrency_options"]["collision_strategy"] == "CANCEL_NEW"
+    wait_until(lambda: {"etl", "screen", "fit plain", "report"} <= {run["name"] for run in prefect_api("task_runs")})
+    artifacts = {
+        artifact["key"].rpartition("-")[2]: json.loads(artifact["data"]) for artifact in prefect_api("artifacts")
+    }
+    assert {"what": "persons", "count": 120} in artifacts["counts"]
+    assert artifacts["comparison"][0]["model"] == "plain"
+
+    (tmp_path / "logs/respondent00007.csv").write_text("who,when\n1,2\n")
+    assert "respondent00007" in heedful("run", study, code=2).stderr
+    assert "FAILED" in ended()
+    wait_until(lambda: [run["run_count"] for run in prefect_api("task_runs") if run["state_type"] == "FAILED"] == [1])
+    assert "respondent" not in json.dumps(
+        [prefect_api(kind) for kind in ("flow_runs", "task_runs", "logs", "artifacts")]
+    )
+
+
+def test_a_dask_cluster_that_loses_a_worker_midway_gives_the_local_result(tmp_path):
+    settings, port = QUICK.replace('"plain"', '"plain", "gpcm"'), free_port()
+    local, study = write_study(tmp_path / "local", settings), write_study(tmp_path / "dask", settings)
+    address, log = f"tcp://127.0.0.1:{port}", tmp_path / "run.log"
+    loopback = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+    worker = (
+        *MODULE,
+        "dask",
+        "worker",
+        address,
+        *loopback,
+        "--nthreads",
+        1,
+        "--no-nanny",
+        "--local-directory",
+        tmp_path,
+    )
+    with ExitStack() as stack:
+        stack.enter_context(running(*MODULE, "dask", "scheduler", "--port", port, *loopback))
+        workers = [psutil.Process(stack.enter_context(running(*worker)).pid) for _ in range(2)]
+        run = stack.enter_context(running(*HEEDFUL, "run", study, "--dask", address, log=log))
+        # A Dask worker has a child process only while it is fitting.
+        wait_until(lambda: "fit plain" in log.read_text() or run.poll() is not None)
+        assert run.poll() is None, log.read_text()
+        wait_until(lambda: [worker for worker in workers if worker.children()])[0].kill()
+        assert run.wait(400) == 0, log.read_text()
+    heedful("fit", local)
+    assert_same_tables(tmp_path / "dask/out", tmp_path / "local/out")
+    for model in ("plain", "gpcm"):
+        found, expected = (
+            pd.read_parquet(tmp_path / side / f"out/fits/{model}/parameters.parquet") for side in ("dask", "local")
+        )
+        pd.testing.assert_frame_equal(found, expected, atol=1e-3)
+
+
+@pytest.fixture
+def s3(tmp_path, monkeypatch):
+    import s3fs
+
+    port = free_port()
+    environment = {
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
+        "AWS_ACCESS_KEY_ID": "testing",
+        "AWS_SECRET_ACCESS_KEY": "testing",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        "XDG_CACHE_HOME": str(tmp_path / "cache"),
+    }
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    with running(*MODULE, "moto.server", "--host", "127.0.0.1", "--port", port):
+        wait_until(lambda: listens(port))
+        store = s3fs.S3FileSystem(endpoint_url=environment["AWS_ENDPOINT_URL"], use_listings_cache=False)
+        store.mkdir("survey")
+        yield store
+
+
+def test_s3_in_and_out_gives_the_local_result_from_any_machine(tmp_path, s3):
+    local = write_study(tmp_path / "local")
+    study = tmp_path / "study.toml"
+    study.write_text(STUDY.replace('"logs"', '"s3://survey/logs"') + QUICK + '[output]\npath = "s3://survey/out"')
+    s3.put_file(tmp_path / "local/logs/first.csv", "survey/logs/first.csv")
+    heedful("fit", study)
+    fitted = s3.cat_file("survey/out/fits/plain/parameters.parquet")
+
+    shutil.rmtree(tmp_path / "cache/heedful/outputs")  # as on another machine
+    deliver(tmp_path / "local", "late", range(120, 140))
+    s3.put_file(tmp_path / "local/logs/late.csv", "survey/logs/late.csv")
+    heedful("score", study, "--fit", "s3://survey/out/fits/plain")
+    heedful("screen", study)
+    heedful("screen", local)
+    s3.get("survey/out", str(tmp_path / "copy"), recursive=True)
+    assert_same_tables(tmp_path / "copy", tmp_path / "local/out")
+    assert len(pd.read_parquet(tmp_path / "copy/scores/plain.parquet")) == 140
+    assert (tmp_path / "copy/fits/plain/parameters.parquet").read_bytes() == fitted
+    assert "fits/plain" in json.loads((tmp_path / "copy/run.json").read_text())["stale"]
+
+    study.write_text(study.read_text().replace("s3://survey/out", "s3://absent/out"))
+    assert "s3://absent/out: cannot" in heedful("etl", study, code=1).stderr
