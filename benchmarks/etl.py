@@ -90,7 +90,7 @@ def with_pandas(source: Path, out: Path) -> None:
 
     text = dict.fromkeys(["person", "event", "screen", "item"], "category")
     if source.suffix == ".csv":
-        log = pd.read_csv(source, engine="pyarrow", dtype=text)
+        log = pd.read_csv(source, engine="pyarrow", dtype=text | {"value": "float32"})
     else:
         log = pd.read_parquet(source, read_dictionary=list(text))
     log = log.sort_values(["person", "time"], kind="stable", ignore_index=True)
@@ -193,14 +193,14 @@ def measure(label: str, *command: object) -> float:
     import psutil
 
     before, start, peak = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter(), 0
-    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, sum(one.memory_info().rss for one in (process, *process.children(recursive=True))))
         time.sleep(0.03)
     wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
     if process.returncode:
-        sys.exit(f"{label} failed with exit code {process.returncode}")
+        sys.exit(f"{label} failed with exit code {process.returncode}:\n{process.stderr.read()}")
     cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     print(f"{label:<40}{wall:>9.2f}{cpu:>9.2f}{peak / 1e6:>10.0f}", flush=True)
     return wall

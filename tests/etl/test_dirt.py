@@ -105,6 +105,12 @@ def test_wrong_event_names_are_explained(logged, events, message):
         tables(log(VISIT).replace({"event": logged}), events=events)
 
 
+def test_clicks_about_no_item_need_no_mapping():
+    assert tables("open 0, click 1, close 2").counts["unmapped_events"] == {"click": 1}
+    with pytest.raises(StudyError, match=r"'start' \(1\)"):
+        tables("start 0, finish 2", scales={})
+
+
 def test_a_misspelt_item_gets_the_nearest_name():
     with pytest.raises(StudyError, match=r"scales\.main.*'Q_4'.*Did you mean 'Q4'"):
         tables(VISIT, scales={"main": SCALE | {"items": ["Q1", "Q2", "Q3", "Q_4"]}})

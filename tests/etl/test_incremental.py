@@ -11,7 +11,7 @@ import pytest
 
 from etl.logs import SCALE, assert_same_tables, deliver, log, published, random_log, study_of
 from heedful.errors import InputError
-from heedful.etl import intake, is_current, read_summary, rescan, segments, update, update_tables
+from heedful.etl import intake, is_current, read_summary, rescan, rows, segments, update, update_tables
 
 MACHINES = {
     "busy": {
@@ -62,6 +62,7 @@ def test_any_split_order_repetition_and_withdrawal_equals_one_clean_run(tmp_path
     random = Random(seed)
     monkeypatch.setattr(segments, "SEGMENT_ROWS", random.choice([40, 10_000]))
     monkeypatch.setattr(segments, "MOST_SMALL_SEGMENTS", 2)
+    monkeypatch.setattr(rows, "FEW_NAMES", random.choice([1, 512]))
     monkeypatch.setattr(rescan, "UNIT_ROWS", random.choice([40, 10_000]))
     monkeypatch.setattr(update, "RESCAN_ALL_ABOVE", 0.3 if seed == 0 else 1e9)
     events = pd.DataFrame(random_log(random, [f"p{number}" for number in range(10)]))
@@ -240,3 +241,19 @@ def test_damaged_output_is_made_again(tmp_path, pattern, damage):
     damage(max(out.glob(pattern)))
     deliver(tmp_path, "b.csv", people("a", "open 20, Q3=1 25"))
     assert_clean(study, out)
+
+
+def test_a_table_without_ids_counts_once_under_any_number_of_names(tmp_path):
+    study, out = study_of(tmp_path, input={"format": "wide"}), tmp_path / "out"
+    table = pd.DataFrame([[1, 2, 3, 4], [4, 3, 2, 7]], columns=SCALE["items"])
+    deliver(tmp_path, "many.csv", pd.concat([table] * 20))
+    for name in "bca":
+        deliver(tmp_path, f"{name}.csv", table)
+        counts = assert_clean(study, out).counts
+        assert (counts["persons"], counts["rejected"]) == (42, 21)
+        assert counts["used"] + counts["ignored"] + counts["rejected"] == counts["input"]
+    (tmp_path / "logs/a.csv").unlink()
+    assert assert_clean(study, out).counts["duplicates"] == 8
+    for name in ("one", "another"):
+        deliver(tmp_path, f"{name}.csv", table[:1])
+    assert update_tables(study, out).counts["persons"] == 44

@@ -33,8 +33,11 @@ def count_up(study: Study, deliveries: Iterable[Delivery], roster: Delivery | No
     rows, ignored, rejected = 0, Counter(under(tally, "ignored")), Counter(under(tally, "rejected"))
     for delivery in deliveries:
         rows += delivery.rows
-        ignored["empty"] += delivery.ignored
-        rejected.update(delivery.rejected)
+        if delivery.is_copy:
+            ignored["duplicate"] += delivery.rows
+        else:
+            ignored["empty"] += delivery.ignored
+            rejected.update(delivery.rejected)
     statuses = under(tally, "time_status")
     transitions: dict[str, dict[str, dict[str, int]]] = {name: {} for name in study_machines(study) if is_log(study)}
     for _, machine, source, target in sorted(key for key, count in tally.items() if key[0] == "transitions" and count):
@@ -117,8 +120,11 @@ def _require_events(study: Study, tally: Tally) -> None:
                 f"{study.label}: {key}: the log has no event {event!r}. {suggest(event, near)} "
                 f"Correct the name, or take it out of {key}."
             )
-    unanswered = study.scales and study.events.answer and logged.isdisjoint(map(meaning, study.events.answer))
-    if unmapped and ((len(unmapped) == len(found) and not tally["used",]) or unanswered):
+    wants_answers = (study.scales or not study.machines) and study.events.answer
+    unanswered = wants_answers and logged.isdisjoint(map(meaning, study.events.answer))
+    if unmapped and (
+        not (tally["used",] or under(tally, "rejected")) or (unanswered and tally["unmapped_about_an_item",])
+    ):
         listed = ", ".join(f"{name!r} ({found[name]:,})" for name in list(found)[:30])
         raise StudyError(
             f"{study.label}: events.answer: none of the log's events counts as an answer. It has {listed}. "

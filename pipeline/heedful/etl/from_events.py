@@ -38,6 +38,7 @@ def scan_events(study: Study, events: Rows, crowded: frozenset[str], tally: Tall
     count_names(tally, "events", events["event"])
     count_names(tally, "unmapped", events["event"][unmapped])
     tally["ignored", "unmapped_event"] += int(unmapped.sum())
+    tally["unmapped_about_an_item",] += int((unmapped & (log.item >= 0)).sum())
     tally["used",] += int((~unmapped & ~stray).sum())
 
     events = events | {"screen": screen, "column": Text.repeat(study.columns.value or "value", len(kind))}

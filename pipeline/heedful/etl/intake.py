@@ -24,7 +24,12 @@ PACK_FILES = 500
 
 @dataclass(frozen=True)
 class Delivery:
-    """What became of one input file when it was read. `stamp` is its size and modification time."""
+    """What became of one input file when it was read.
+
+    stamp: its size and modification time.
+    people: how many rows of people a table had.
+    is_copy: its rows are not stored, because it repeats another file and has no ids to show that by.
+    """
 
     stamp: str = ""
     sha256: str = ""
@@ -32,6 +37,8 @@ class Delivery:
     ignored: int = 0
     rejected: dict[str, int] = field(default_factory=dict)
     zoned: bool | None = None
+    people: int = 0
+    is_copy: bool = False
 
 
 @dataclass(frozen=True)
@@ -81,7 +88,7 @@ def read_pack(pack: Pack) -> tuple[dict[str, Delivery], list[Segment]]:
 
 def take_in(name: str, batches: Iterable[EventBatch | AnswerBatch], add: Callable[[str, Rows], None]) -> Delivery:
     """Hand each table of each batch to `add`, with its kind."""
-    total = ignored = 0
+    total = ignored = people = 0
     reasons: Counter[str] = Counter()
     zoned: dict[str, bool | None] = {}
     for batch in batches:
@@ -90,7 +97,7 @@ def take_in(name: str, batches: Iterable[EventBatch | AnswerBatch], add: Callabl
             if batch.zoned is not None and units:
                 zoned.setdefault(batch.events["file"][0].as_py(), batch.zoned)
         else:
-            units = len(batch.answers)
+            units, people = len(batch.answers), people + len(batch.persons)
             tables = {"persons": batch.persons, "answers": batch.answers, "screens": batch.screens}
         total += units + len(batch.rejected) + batch.ignored
         ignored += batch.ignored
@@ -99,7 +106,7 @@ def take_in(name: str, batches: Iterable[EventBatch | AnswerBatch], add: Callabl
                 rows = coded(name, table)
                 reasons.update(rows["reason"].tally() if kind == "rejected" else {})
                 add(kind, rows)
-    return Delivery(rows=total, ignored=ignored, rejected=dict(reasons), zoned=one_kind_of_clock(zoned))
+    return Delivery(rows=total, ignored=ignored, rejected=dict(reasons), zoned=one_kind_of_clock(zoned), people=people)
 
 
 def take_in_roster(study: Study, add: Callable[[str, Rows], None]) -> Delivery | None:

@@ -11,7 +11,7 @@ def event_order(events: Rows, opens: np.ndarray, closes: np.ndarray, one_clock: 
     """Row numbers by person, sequence if there is one, time, file and row; without duplicates."""
     person, time = events["person"].codes, events["time"]
     if one_clock or "sequence" in events:
-        lead = events.get("sequence", time)
+        lead = events["sequence" if "sequence" in events else "time"]
         order = np.argsort(lead)
         order = order[grouped(person[order])]
         begins = first_of_each(person[order], lead[order])

@@ -1,5 +1,6 @@
 """From the tables to the person-by-item arrays that indices and models read."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from heedful.schemas import PERSONS, replicate_weights
 from heedful.study import Study
 from heedful.survey import Item, Survey
 from heedful_fsm.guards import meaning
+
+BLOCK = 50_000  # people at a time, where the work needs wider numbers than the result
 
 TableReader = Callable[[str, list[str] | None], Iterable[Rows]]
 """Given a table's name and the columns wanted, its rows part by part."""
@@ -122,26 +125,25 @@ def _failed(study: Study, rows: Rows) -> np.ndarray:
 def _position_by_screen(
     study: Study, items: tuple[Item, ...], shown: dict[str, tuple[str, ...]], screen_order: np.ndarray
 ) -> np.ndarray:
-    """Screens in the order that each person met them; on a screen, the declared order, else that of the scales."""
-    column = {item.name: at for at, item in enumerate(items)}
-    last = len(items)
-    declared = {name: at - len(study.screens) for at, name in enumerate(study.screens)}
-    usual = [declared.get(name, min(column.get(item, last) for item in held)) for name, held in shown.items()]
-    sizes = np.array([len(held) for held in shown.values()], np.int32)
-    by_usual = np.argsort(usual, kind="stable")
-    met = by_usual[
-        np.argsort(screen_order[:, by_usual], kind="stable") if is_log(study) else np.arange(len(sizes))[None]
-    ]
-    before = np.empty(met.shape, np.float32)
-    np.put_along_axis(before, met, np.cumsum(sizes[met], axis=1) - sizes[met], axis=1)
+    """Screens in the order that each person met them; on a screen, the declared order, else that of the scales.
 
-    position = _unknown(len(screen_order), len(items))
-    for at, item in enumerate(items):
-        if item.screen is None:
-            position[:, at] = sizes.sum() + at + 1
-            continue
-        held = shown[item.screen]
-        if item.screen not in study.screens or not study.screens[item.screen].items:
-            held = tuple(sorted(held, key=lambda name: column.get(name, last)))
-        position[:, at] = before[:, list(shown).index(item.screen)] + held.index(item.name) + 1
+    What is unknown comes last: screens that a person never saw, in their usual order, then items on no screen.
+    """
+    column = defaultdict(lambda: len(items), {item.name: at for at, item in enumerate(items)})
+    declared = [name for name, screen in study.screens.items() if screen.items]
+    layout = {name: shown[name] for name in declared}
+    others = {name: sorted(held, key=column.__getitem__) for name, held in shown.items() if name not in declared}
+    layout |= {name: tuple(others[name]) for name in sorted(others, key=lambda name: column[others[name][0]])}
+    met = screen_order[:, [list(shown).index(name) for name in layout]]
+    sizes = np.array([*map(len, layout.values()), 0])
+    screen = [list(layout).index(item.screen) if item.screen else -1 for item in items]
+    place = [layout[item.screen].index(item.name) if item.screen else at for at, item in enumerate(items)]
+
+    position = _unknown(len(met), len(items))
+    for start in range(0, len(met), BLOCK):
+        block = met[start : start + BLOCK]
+        order = np.argsort(block if is_log(study) else np.zeros_like(block), kind="stable")
+        before = np.full((len(block), len(sizes)), sizes.sum())
+        np.put_along_axis(before, order, np.cumsum(sizes[order], axis=1) - sizes[order], axis=1)
+        position[start : start + BLOCK] = before[:, screen] + place + 1
     return position

@@ -5,22 +5,21 @@ files then move into place under a marker, and the ledger comes last. A run that
 """
 
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import pyarrow as pa
 
 from heedful.etl.accounts import count_up, rejects_too_much, require_fit
-from heedful.etl.intake import Delivery, content_hash, one_kind_of_clock, packs, read_pack, stamp, take_in_roster
+from heedful.etl.changes import read_changes, read_roster, roster_source, unchanged
+from heedful.etl.intake import Delivery
 from heedful.etl.ledger import Folders, Ledger, digest, reading_key, scanning_key
 from heedful.etl.published import UNREAD, files_on_disk, publish, read_rows, stage
 from heedful.etl.rescan import Mapper, Unit, rescan_everyone, rescan_people
 from heedful.etl.scan import unread_rows
-from heedful.etl.segments import Segment, SegmentWriter, people_in, repack
+from heedful.etl.segments import Segment, people_in, repack
 from heedful.readers import Source, discover
-from heedful.readers.sources import single
 from heedful.study import Study
 
 RESCAN_ALL_ABOVE = 0.3  # of the rows: people are scanned twice in an update, as they were and as they are
@@ -83,20 +82,12 @@ def _fingerprint(study: Study, deliveries: dict[str, Delivery], roster: Delivery
     return digest(scanning_key(study, roster), contents, [scale.reverse for scale in study.scales.values()])
 
 
-def _roster_source(study: Study) -> Source | None:
-    return single(study.resolve(study.persons.path)) if study.persons.path else None
-
-
-def _unchanged(source: Source, delivery: Delivery | None) -> bool:
-    return delivery is not None and stamp(source) == delivery.stamp != ""
-
-
 def _is_current(study: Study, folders: Folders, ledger: Ledger, sources: list[Source]) -> bool:
     return (
         ledger.fingerprint == _fingerprint(study, ledger.deliveries, ledger.roster)
         and len(sources) == len(ledger.deliveries)
-        and all(_unchanged(source, ledger.deliveries.get(source.name)) for source in sources)
-        and ((roster := _roster_source(study)) is None or _unchanged(roster, ledger.roster))
+        and all(unchanged(source, ledger.deliveries.get(source.name)) for source in sources)
+        and ((roster := roster_source(study)) is None or unchanged(roster, ledger.roster))
         and ledger.has_its_tables(folders)
         and not rejects_too_much(study, ledger.counts)
     )
@@ -105,8 +96,8 @@ def _is_current(study: Study, folders: Folders, ledger: Ledger, sources: list[So
 def _update(
     study: Study, folders: Folders, earlier: Ledger, sources: list[Source], run: str, mapper: Mapper
 ) -> EtlSummary:
-    deliveries, fresh, gone = _read_changes(study, folders, earlier, sources, mapper)
-    roster, roster_segments = _read_roster(study, folders, earlier)
+    deliveries, fresh, gone = read_changes(study, folders, earlier, sources, mapper)
+    roster, roster_segments = read_roster(study, folders, earlier)
     stored = [segment for segment in earlier.segments if segment.kind != "roster"]
     segments = [*repack(stored, folders.segments, gone), *fresh, *roster_segments]
     scanning, work = scanning_key(study, roster), Unit(study, folders, run, segments)
@@ -144,44 +135,6 @@ def _update(
 
 def _columns(segments: list[Segment]) -> set[str]:
     return {column for segment in segments if segment.kind != "rejected" for column in segment.columns}
-
-
-def _read_changes(
-    study: Study, folders: Folders, earlier: Ledger, sources: list[Source], mapper: Mapper
-) -> tuple[dict[str, Delivery], list[Segment], set[str]]:
-    """Every delivery's record, the segments of those just read, and the names whose stored rows no longer count."""
-    known = earlier.deliveries
-    deliveries = {source.name: known[source.name] for source in sources if _unchanged(source, known.get(source.name))}
-    unknown = [(source, known.get(source.name)) for source in sources if source.name not in deliveries]
-    fresh = []
-    for records, segments in mapper(read_pack, list(packs(study, folders.segments, unknown))) if unknown else ():
-        deliveries |= records
-        fresh += segments
-    gone = {name for name, old in known.items() if name not in deliveries or deliveries[name].sha256 != old.sha256}
-    now = {source.name: source for source in discover(study)} if unknown else {}
-    for source, _ in unknown:
-        if source.name in gone or source.name not in known:
-            deliveries[source.name] = _settled(deliveries[source.name], now.get(source.name))
-    one_kind_of_clock({name: one.zoned for name, one in deliveries.items()})
-    return dict(sorted(deliveries.items())), fresh, gone
-
-
-def _settled(delivery: Delivery, now: Source | None) -> Delivery:
-    """A file that changed while it was read gets a hash that no content has, so that the next run reads it again."""
-    if now and stamp(now) == delivery.stamp:
-        return delivery
-    return replace(delivery, stamp="", sha256=f"changed while being read {uuid4().hex}")
-
-
-def _read_roster(study: Study, folders: Folders, earlier: Ledger) -> tuple[Delivery | None, list[Segment]]:
-    if (source := _roster_source(study)) is None:
-        return None, []
-    stored = [segment for segment in earlier.segments if segment.kind == "roster"]
-    if _unchanged(source, earlier.roster):
-        return earlier.roster, stored
-    sha256, writer = content_hash(source), SegmentWriter(folders.segments)
-    record = replace(take_in_roster(study, writer.add) or Delivery(), stamp=stamp(source), sha256=sha256)
-    return _settled(record, _roster_source(study)), writer.finish()
 
 
 def _tidy(folders: Folders, ledger: Ledger) -> None:
