@@ -1,26 +1,37 @@
-"""The report: one HTML page made from the output folder."""
+"""The report: one HTML page made from the output folder, and its figures and tables for a notebook."""
 
-from dataclasses import asdict
-from pathlib import Path
+from heedful.report.figures.curves import curve_table, plot_style_curves
+from heedful.report.figures.intervals import (
+    plot_careless_by_group,
+    plot_careless_by_position,
+    plot_group_differences,
+    plot_predictive_checks,
+)
+from heedful.report.figures.screening import plot_flags, plot_funnel, plot_sweep
+from heedful.report.figures.shifts import plot_attentiveness_shifts, plot_style_shifts, plot_trait_shifts
+from heedful.report.figures.times import plot_times, plot_times_by_option
+from heedful.report.page import write_report
+from heedful.report.tables import overlap_table, rate_table, shift_table, structure_table, time_table
 
-from jinja2 import Environment, PackageLoader
-
-from heedful.etl import read_summary
-from heedful.plan.marks import read_stale
-from heedful.store import atomic, read_table
-from heedful.study import Study
-
-
-def write_report(study: Study, out: Path, run: str = "") -> None:
-    """Write `report.html` with the counts, the comparison of the models and whatever is stale."""
-    comparison = out / "comparison.parquet"
-    template = Environment(loader=PackageLoader(__name__, "."), autoescape=True).get_template("report.html.jinja")
-    page = template.render(
-        title=study.label,
-        run=run,
-        counts=asdict(read_summary(out))["counts"],
-        models=read_table(comparison).to_pylist() if comparison.exists() else [],
-        stale={result: why for result, why in read_stale(out).items() if result != "report.html"},
-    )
-    with atomic(out / "report.html") as draft:
-        draft.write_text(page, "utf-8")
+__all__ = [
+    "curve_table",
+    "overlap_table",
+    "plot_attentiveness_shifts",
+    "plot_careless_by_group",
+    "plot_careless_by_position",
+    "plot_flags",
+    "plot_funnel",
+    "plot_group_differences",
+    "plot_predictive_checks",
+    "plot_style_curves",
+    "plot_style_shifts",
+    "plot_sweep",
+    "plot_times",
+    "plot_times_by_option",
+    "plot_trait_shifts",
+    "rate_table",
+    "shift_table",
+    "structure_table",
+    "time_table",
+    "write_report",
+]

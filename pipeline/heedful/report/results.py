@@ -1,0 +1,100 @@
+"""What an output folder holds, read for the report."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+import pyarrow.parquet as pq
+
+from heedful.errors import HeedfulError
+from heedful.etl import read_summary
+from heedful.fit import Fit
+from heedful.models.catalogue import TWO_STEP
+from heedful.plan.marks import read_stale
+from heedful.plan.state import COMPARISON, INDICES
+from heedful.report.sample import read_sample
+from heedful.report.wording import faults
+from heedful.screening import Reference, Screened
+from heedful.store import read_json, read_table
+from heedful.study import Study
+from heedful.survey import Survey
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """`screened` holds the flags but no indices, and is None unless it is current. `sample` may be everyone."""
+
+    study: Study
+    counts: dict[str, Any]
+    sample: Survey
+    screened: Screened | None
+    fits: list[Fit]
+    comparison: pd.DataFrame
+    stale: dict[str, str]
+
+    @classmethod
+    def load(cls, study: Study, out: Path) -> Self:
+        if (summary := read_summary(out)) is None:
+            raise HeedfulError(f"{out}: holds no tables to report on. Run `heedful report` on the study file.")
+        stale = read_stale(out)
+        screened = _read_screening(out) if (out / INDICES).exists() and INDICES not in stale else None
+        comparison = read_table(out / COMPARISON).to_pandas() if (out / COMPARISON).exists() else pd.DataFrame()
+        fits = [_read_fit(out / folder, stale.get(folder)) for folder in comparison.get("folder", [])]
+        return cls(study, summary.counts, read_sample(study, out), screened, fits, comparison, stale)
+
+    @cached_property
+    def sound(self) -> dict[str, Fit]:
+        """The fits that may support a finding, by name."""
+        return {fit.name: fit for fit in self.fits if not faults(fit)}
+
+    @cached_property
+    def lead(self) -> Fit | None:
+        """The sound fit that allows for most: a careless class before a response style, `joint` before its variants."""
+
+        def completeness(fit: Fit) -> tuple[bool, bool, bool]:
+            return fit.designs[0].model.careless, any(design.styles for design in fit.designs), fit.name == "joint"
+
+        whole = [fit for fit in self.sound.values() if not is_two_step(fit)]
+        return max(whole, key=completeness, default=None)
+
+    @property
+    def mixture(self) -> Fit | None:
+        """The lead, if it has a careless class."""
+        return self.lead if self.lead and self.lead.designs[0].model.careless else None
+
+    @property
+    def simpler(self) -> list[Fit]:
+        """The sound fits that leave out a bias which the lead allows for."""
+        if self.lead is None:
+            return []
+        names = ["gpcm"] if self.lead.designs[0].model.by_scale else ["plain", "ers", "careless"]
+        return [self.sound[name] for name in names if name in self.sound and name != self.lead.name]
+
+    @property
+    def sampled(self) -> str:
+        """A sentence for whatever was computed from the sample, unless that is everyone."""
+        everyone = len(self.sample) >= self.counts["persons"]
+        return "" if everyone else f" From a random {len(self.sample):,} of the {self.counts['persons']:,} people."
+
+
+def is_two_step(fit: Fit) -> bool:
+    return fit.name.startswith(TWO_STEP)
+
+
+def _read_fit(folder: Path, why_stale: str | None) -> Fit:
+    fit = Fit.load(folder)
+    return replace(fit, plausible_values=None, diagnostics=fit.diagnostics | {"stale": why_stale})
+
+
+def _read_screening(out: Path) -> Screened:
+    flags = [name for name in pq.read_schema(out / INDICES).names if name.startswith("flag_")]
+    folder = out / "screening"
+    return Screened(
+        indices=read_table(out / INDICES, ["person", *flags]).to_pandas(),
+        sweep=read_table(folder / "sweep.parquet").to_pandas(),
+        funnel=read_table(folder / "funnel.parquet").to_pandas(),
+        notes=read_json(folder / "notes.json")["notes"],
+        reference=Reference.load(folder / "reference.parquet"),
+    )

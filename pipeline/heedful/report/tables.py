@@ -1,0 +1,118 @@
+"""The report's tables, as DataFrames from the objects that a notebook has."""
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from heedful.errors import StudyError
+from heedful.fit import Fit
+from heedful.pauses import pause_fences
+from heedful.report.wording import label
+from heedful.screening import Screened
+from heedful.survey import Survey
+
+PROBABLY = 0.5  # above this `p_careless`, the model is said to flag a person
+NOTABLE_SHIFT = 0.25  # of a trait's SD
+BOUNDS = ["estimate", "lower", "upper"]
+QUANTILES = {"5%": 0.05, "25%": 0.25, "median": 0.5, "75%": 0.75, "95%": 0.95}
+
+
+def aligned(table: pd.DataFrame, people: pd.Series) -> pd.DataFrame:
+    """The table's rows for these people, in their order; null for those it lacks."""
+    if table["person"].equals(people):
+        return table
+    return table.set_index("person").reindex(people).reset_index().set_axis(people.index)
+
+
+def timed(survey: Survey) -> tuple[str, list[str], np.ndarray]:
+    """What has times ("item", else "screen"), the names of those that do, and their [person, name] seconds."""
+    if survey.has_item_times:
+        unit, names, seconds = "item", [item.name for item in survey.items], survey.seconds
+    else:
+        unit, names, seconds = "screen", list(survey.screens), survey.screen_seconds
+    if seconds is None:
+        return unit, [], np.empty((len(survey), 0))
+    kept = np.flatnonzero((seconds > 0).any(axis=0))
+    return unit, [names[at] for at in kept], np.where(seconds[:, kept] > 0, seconds[:, kept], np.nan).astype(float)
+
+
+def time_table(survey: Survey) -> pd.DataFrame:
+    """A row per timed item, or else screen: quantiles and the pause fence in seconds, and the times above the fence."""
+    unit, names, seconds = timed(survey)
+    if not names:
+        raise StudyError("the survey has no item or screen times. Check the time columns.")
+    fences = pause_fences(seconds)
+    quantiles = dict(zip(QUANTILES, np.nanquantile(seconds, list(QUANTILES.values()), axis=0), strict=True))
+    counts = {"times": np.isfinite(seconds).sum(axis=0), "pauses": (seconds > fences).sum(axis=0)}
+    return pd.DataFrame({unit: names, **quantiles, "fence": fences, **counts})
+
+
+def flags_by_method(screened: Screened, fit: Fit | None = None) -> pd.DataFrame:
+    """A column per hurdle set, and one for a fit's careless class: whether it flags each person."""
+    sets = [name for name in screened.funnel["set"].unique() if not name.startswith("sweep-")]
+    flags = {name: screened.indices[f"flag_{name}"].to_numpy(bool, na_value=False) for name in sets}
+    if fit is not None:
+        scores = aligned(fit.persons, screened.indices["person"])
+        flags[f"model {label(fit)}"] = scores["p_careless"].to_numpy(float) > PROBABLY
+    return pd.DataFrame(flags)
+
+
+def overlap_table(screened: Screened, fit: Fit | None = None) -> pd.DataFrame:
+    """A row per combination of methods: the people whom exactly those flag."""
+    flags = flags_by_method(screened, fit)
+    people = flags.groupby(list(flags)).size().sort_values(ascending=False, kind="stable")
+    names = [" + ".join(flags.columns[list(chosen)]) or "none" for chosen in people.index]
+    return pd.DataFrame({"flagged by": names, "people": people.to_numpy(), "share": people.to_numpy() / len(flags)})
+
+
+def structure_table(fits: Iterable[Fit]) -> pd.DataFrame:
+    """A row per fit and variance or correlation of the person parameters: Ulitzsch et al.'s Tables 2 and 3."""
+    rows = [(label(fit), name, *bounds) for fit in fits for name, bounds in _structure(fit)]
+    return pd.DataFrame(rows, columns=["model", "parameter", *BOUNDS])
+
+
+def shift_table(full: Fit, others: Iterable[Fit]) -> pd.DataFrame:
+    """A row per other fit and scale: how far its trait scores lie from those of `full`, in trait SDs."""
+    rows = []
+    for other in others:
+        scores = aligned(other.persons, full.persons["person"])
+        for scale in scales_of(full):
+            shifts = np.abs(scores[scale] - full.persons[scale]).dropna().to_numpy()
+            rows.append(
+                (label(other), scale, len(shifts), shifts.mean(), shifts.max(), (shifts > NOTABLE_SHIFT).mean())
+            )
+    return pd.DataFrame(rows, columns=["model", "scale", "people", "mean shift", "largest shift", "share moved"])
+
+
+def rate_table(fit: Fit, by: str = "group") -> pd.DataFrame:
+    """The careless rate by "group" or by screen "position"; empty if the fit has no such rates."""
+    prefix = "careless_rate[" if by == "group" else "careless_rate_at["
+    rows = fit.parameters[fit.parameters["name"].str.startswith(prefix)]
+    return rows.assign(model=label(fit), **{by: rows["name"].str[len(prefix) : -1]})[["model", by, *BOUNDS]]
+
+
+def scales_of(fit: Fit) -> list[str]:
+    return [scale for design in fit.designs for scale in design.scales]
+
+
+def _structure(fit: Fit) -> Iterator[tuple[str, np.ndarray]]:
+    found = dict(zip(fit.parameters["name"], fit.parameters[BOUNDS].to_numpy(float), strict=True))
+    traits = fit.designs[0].traits
+    for trait in traits:
+        if (name := f"sd[{trait}]") in found:
+            variance = found[name] ** 2
+            if fit.draws is not None:  # the mean of the squares is not the square of the mean
+                variance[0] = (fit.draws[name] ** 2).mean()
+            yield f"variance of {trait}", variance
+    for one, other in combinations(traits, 2):
+        if (name := f"cor[{one},{other}]") in found:
+            yield correlation_name(one, other), found[name]
+    for name in ("careless_rate", "distance_effect"):
+        if name in found:
+            yield name.replace("_", " "), found[name]
+
+
+def correlation_name(one: str, other: str) -> str:
+    return f"correlation of {one} and {other}"
