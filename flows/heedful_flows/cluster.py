@@ -1,8 +1,10 @@
 """An existing Dask cluster as the place where the ETL's units and the fits run."""
 
+import operator
 import secrets
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,12 +26,12 @@ class Cluster:
         self._shares_output = False
 
     def map(self, function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
-        from distributed import wait
-
         if not self._shares_output:
             self._require_shared_output()
-        futures = self._client.map(function, list(items), pure=False)
-        wait(futures)  # all of them, even after a failure: none may still be writing when the lock is released
+        # Bound to its function, an item is opaque to Dask, which would otherwise take tuples and lists apart.
+        futures = self._client.map(operator.call, [partial(function, item) for item in items], pure=False)
+        for future in futures:  # wait for all, even after a failure: none may be writing when the lock is released
+            future.exception()
         return self._gather(futures)
 
     def call(self, job: Job[T], seconds: float, progress: Progress) -> T:

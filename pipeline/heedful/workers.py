@@ -27,6 +27,7 @@ Job = Callable[[Progress], T]
 
 # XLA sizes its thread pools by the last two.
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NPROC", "PJRT_NPROC")
+STOPPED = "the run was stopped."
 CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
@@ -104,7 +105,7 @@ class _Worker:
 
     def call(self, job: Job[T], seconds: float, progress: Progress) -> T:
         if self._closed:
-            raise HeedfulError("the run was stopped.")
+            raise HeedfulError(STOPPED)
         if self._process.poll() is not None:
             self._stop()
             self._process = self._start()
@@ -121,6 +122,8 @@ class _Worker:
             kind, content = self._exchange(job, progress)
         except BaseException as error:
             self._stop()  # or the next job would read this one's answer
+            if self._closed:  # not a death, which would be worth another try
+                raise HeedfulError(STOPPED) from None
             if overran.is_set():
                 raise TimeLimitError(f"stopped after {seconds:g} s. Raise analysis.time_limit.") from None
             if isinstance(error, EOFError | BrokenPipeError | pickle.UnpicklingError):

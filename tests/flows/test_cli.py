@@ -52,6 +52,7 @@ def test_run_needs_no_server_and_leaves_nothing_of_prefect_behind(tmp_path):
 def test_run_exits_3_and_names_the_gate_when_a_fit_does_not_converge(tmp_path):
     done = heedful("run", write_study(tmp_path, QUICK + "time_limit = 0.001"), code=3)
     assert "NOT CONVERGED" in done.stdout
+    assert re.search("not converge", (tmp_path / "out/report.html").read_text(), re.IGNORECASE)
     assert "gates.convergence: plain did not converge" in done.stderr
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from heedful import workers
 from heedful.errors import InputError
+from heedful.plan.failures import is_transient
 from heedful.workers import TimeLimitError, WorkerDiedError, Workers
 from plan import toy_jobs
 from plan.support import is_running, wait_until
@@ -55,6 +56,16 @@ def test_a_job_is_stopped_at_its_time_limit():
             call(pool, toy_jobs.sleep, seconds=0.2)
         assert not is_running(first)
         assert call(pool, toy_jobs.process_id) != first
+
+
+def test_closing_the_pool_stops_its_jobs_for_good():
+    heard = []
+    with ThreadPoolExecutor(1) as threads:
+        with Workers(1) as pool:
+            sleeping = threads.submit(pool.call, toy_jobs.sleep, 600, heard.append)
+            wait_until(lambda: heard)
+        assert "stopped" in str(sleeping.exception())
+        assert not is_transient(sleeping.exception())
 
 
 def test_errors_cross_the_pipe_and_leave_the_worker_alive():
