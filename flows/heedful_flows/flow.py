@@ -43,7 +43,11 @@ def run_study(
     dask: str | None = None,
 ) -> None:
     """Bring a study's output up to date. `study` is the study file's path; the rest are as for `heedful run`."""
-    request = Request(rebuild=rebuild, refit_after=math.inf if no_refit else refit_after)
+    # Prefect pickles this function with the globals that it names, so it must not name READY_HARNESS.
+    _run(study, Request(rebuild=rebuild, refit_after=math.inf if no_refit else refit_after), workers, dask)
+
+
+def _run(study: str, request: Request, workers: int | None, dask: str | None) -> None:
     try:
         with ExitStack() as stack:
             settings = load_study(study)

@@ -97,10 +97,10 @@ class _Worker:
         self._process = self._start()
 
     def _start(self) -> Any:
-        # -P keeps a file in the user's folder from standing in for a library.
+        # -P keeps a file in the user's folder from standing in for a library, and a group of its own keeps Ctrl-C away.
         command = [sys.executable, "-P", "-c", f"from heedful.workers import serve; serve({self._preload!r})"]
         return subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=self._environment, start_new_session=True
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=self._environment, process_group=0
         )
 
     def call(self, job: Job[T], seconds: float, progress: Progress) -> T:

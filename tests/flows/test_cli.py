@@ -79,6 +79,11 @@ def test_serve_refuses_without_a_server_or_a_schedule(tmp_path):
     assert "not a schedule" in heedful("serve", study, "--cron", "daily", code=2).stderr
 
 
+def test_the_flow_can_be_sent_to_the_process_of_a_scheduled_run():
+    script = "import cloudpickle; from heedful_flows.flow import run_study; cloudpickle.dumps(run_study)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
 def test_a_configured_server_that_is_down_is_not_silently_replaced(tmp_path, monkeypatch):
     monkeypatch.setenv("PREFECT_API_URL", f"http://127.0.0.1:{free_port()}/api")
     assert "does not answer" in heedful("run", write_study(tmp_path, people=3), code=1).stderr
