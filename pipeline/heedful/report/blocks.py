@@ -80,6 +80,7 @@ class Picture:
 class Notes:
     title: str
     lines: list[str]
+    folded: bool = False
 
 
 Block = str | Table | Picture | Notes

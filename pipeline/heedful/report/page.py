@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from heedful.plan.state import REPORT
 from heedful.report.blocks import Section
@@ -37,6 +38,7 @@ def render(results: Results, checks: pd.DataFrame, run: str = "") -> str:
         loader=PackageLoader(__package__, "templates"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     templates.filters["kind"] = lambda block: type(block).__name__
+    templates.filters["prose"] = _prose
     templates.filters["slug"] = lambda title: re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-")[:60]
     return templates.get_template("page.html.jinja").render(
         title=_title(results.study),
@@ -47,6 +49,11 @@ def render(results: Results, checks: pd.DataFrame, run: str = "") -> str:
         findings=findings.findings(results),
         sections=[section for section in sections if section.blocks],
     )
+
+
+def _prose(text: str) -> Markup:
+    """Escaped text, with `names` set as code."""
+    return Markup(re.sub(r"`([\w.-]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _title(study: Study) -> str:

@@ -15,7 +15,7 @@ from heedful.models.catalogue import TWO_STEP
 from heedful.plan.marks import read_stale
 from heedful.plan.state import COMPARISON, INDICES
 from heedful.report.sample import read_sample
-from heedful.report.wording import faults
+from heedful.report.wording import faults, ignored
 from heedful.screening import Reference, Screened
 from heedful.store import read_json, read_table
 from heedful.study import Study
@@ -53,8 +53,9 @@ class Results:
     def lead(self) -> Fit | None:
         """The sound fit that allows for most: a careless class before a response style, `joint` before its variants."""
 
-        def completeness(fit: Fit) -> tuple[bool, bool, bool]:
-            return fit.designs[0].model.careless, any(design.styles for design in fit.designs), fit.name == "joint"
+        def completeness(fit: Fit) -> tuple[bool, bool, bool, float]:
+            styled = any(design.styles for design in fit.designs)
+            return _has_rate(fit), styled, fit.name == "joint", -(fit.diagnostics.get("bic") or 0)
 
         whole = [fit for fit in self.sound.values() if not is_two_step(fit)]
         return max(whole, key=completeness, default=None)
@@ -62,7 +63,7 @@ class Results:
     @property
     def mixture(self) -> Fit | None:
         """The lead, if it has a careless class."""
-        return self.lead if self.lead and self.lead.designs[0].model.careless else None
+        return self.lead if self.lead and _has_rate(self.lead) else None
 
     @property
     def simpler(self) -> list[Fit]:
@@ -70,7 +71,8 @@ class Results:
         if self.lead is None:
             return []
         names = ["gpcm"] if self.lead.designs[0].model.by_scale else ["plain", "ers", "careless"]
-        return [self.sound[name] for name in names if name in self.sound and name != self.lead.name]
+        fits = [self.sound[name] for name in names if name in self.sound]
+        return [fit for fit in fits if ignored(fit, self.lead) and not ignored(self.lead, fit)]
 
     @property
     def sampled(self) -> str:
@@ -81,6 +83,10 @@ class Results:
 
 def is_two_step(fit: Fit) -> bool:
     return fit.name.startswith(TWO_STEP)
+
+
+def _has_rate(fit: Fit) -> bool:
+    return "careless_rate" in fit.estimates
 
 
 def _read_fit(folder: Path, why_stale: str | None) -> Fit:

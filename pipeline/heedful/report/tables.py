@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import combinations
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,11 @@ def aligned(table: pd.DataFrame, people: pd.Series) -> pd.DataFrame:
     if table["person"].equals(people):
         return table
     return table.set_index("person").reindex(people).reset_index().set_axis(people.index)
+
+
+def require_careless_class(fit: Fit) -> None:
+    if not fit.designs[0].model.careless:
+        raise StudyError(f"the model {fit.name} has no careless class. Pass a fit of `joint` or `careless`.")
 
 
 def timed(survey: Survey) -> tuple[str, list[str], np.ndarray]:
@@ -54,8 +60,9 @@ def flags_by_method(screened: Screened, fit: Fit | None = None) -> pd.DataFrame:
     sets = [name for name in screened.funnel["set"].unique() if not name.startswith("sweep-")]
     flags = {name: screened.indices[f"flag_{name}"].to_numpy(bool, na_value=False) for name in sets}
     if fit is not None:
+        require_careless_class(fit)
         scores = aligned(fit.persons, screened.indices["person"])
-        flags[f"model {label(fit)}"] = scores["p_careless"].to_numpy(float) > PROBABLY
+        flags[f"{label(fit)} model"] = scores["p_careless"].to_numpy(float) > PROBABLY
     return pd.DataFrame(flags)
 
 
@@ -86,11 +93,12 @@ def shift_table(full: Fit, others: Iterable[Fit]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["model", "scale", "people", "mean shift", "largest shift", "share moved"])
 
 
-def rate_table(fit: Fit, by: str = "group") -> pd.DataFrame:
+def rate_table(fit: Fit, by: Literal["group", "position"] = "group") -> pd.DataFrame:
     """The careless rate by "group" or by screen "position"; empty if the fit has no such rates."""
-    prefix = "careless_rate[" if by == "group" else "careless_rate_at["
-    rows = fit.parameters[fit.parameters["name"].str.startswith(prefix)]
-    return rows.assign(model=label(fit), **{by: rows["name"].str[len(prefix) : -1]})[["model", by, *BOUNDS]]
+    pattern = r"(?s)^careless_rate\[(.*)\]$" if by == "group" else r"^careless_rate_at\[(\d+)\]$"
+    rows = fit.parameters.assign(model=label(fit), **{by: fit.parameters["name"].str.extract(pattern)[0]})
+    rows = rows.dropna(subset=by)[["model", by, *BOUNDS]]
+    return rows if by == "group" else rows.astype({by: int}).sort_values(by)
 
 
 def scales_of(fit: Fit) -> list[str]:

@@ -35,7 +35,15 @@ def listed(names: Iterable[str]) -> str:
 
 
 def words(code: str) -> str:
-    return code.replace("_", " ")
+    """One of our own names as words. What stands in its brackets is the user's, and stays as it is."""
+    name, bracket, rest = code.partition("[")
+    return name.replace("_", " ") + bracket + rest
+
+
+def ignored(fit: Fit, full: Fit) -> list[str]:
+    """The biases that `full` allows for and `fit` does not."""
+    own, other = fit.designs[0].model, full.designs[0].model
+    return ["careless responding"] * (other.careless > own.careless) + ["response styles"] * (other.styled > own.styled)
 
 
 def faults(fit: Fit) -> list[str]:

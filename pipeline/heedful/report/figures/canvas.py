@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from typing import Any
+from unicodedata import east_asian_width
 
 import matplotlib as mpl
 import numpy as np
@@ -15,9 +16,9 @@ from matplotlib.ticker import MaxNLocator
 # Okabe and Ito's colours, which stay apart under colour blindness. Markers and dashes repeat what they say.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9")
 INK, GREY, FAINT = "#1f2933", "#6b7680", "#e4e8ec"
-MARKERS, DASHES = "osD^vPX*", ("-", "--", ":", "-.")
+MARKERS = "osD^vPX*"
+DASHES: tuple[Any, ...] = ("-", "--", ":", "-.")
 LONGEST_NAME = 36
-CHARACTER = 0.072  # inches, the usual width of one
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -36,9 +37,16 @@ def plain(name: str, longest: int = LONGEST_NAME) -> str:
     return name.replace("$", r"\$")
 
 
-def room_for(names: Sequence[str]) -> float:
+def room_for(names: Sequence[str], longest: int = LONGEST_NAME) -> float:
     """The margin, in inches, that these tick labels need."""
-    return 0.3 + CHARACTER * min(max(map(len, names), default=0), LONGEST_NAME)
+    return 0.2 + max((sum(map(_width, plain(name, longest))) for name in names), default=0)
+
+
+def _width(character: str) -> float:
+    """In inches, roughly."""
+    return (
+        0.125 if east_asian_width(character) in "WF" else 0.09 if character.isupper() or character.isdigit() else 0.068
+    )
 
 
 def panels(
@@ -75,16 +83,16 @@ def name_axes(axes: Axes, x: str = "", y: str = "", title: str = "") -> None:
     axes.set_title(title, size=9.5, color=INK, weight="bold", loc="left", y=1)
 
 
-def name_rows(axes: Axes, names: Sequence[str]) -> None:
+def name_rows(axes: Axes, names: Sequence[str], longest: int = LONGEST_NAME) -> None:
     """Rows 0, 1, ... from the top."""
-    axes.set_yticks(np.arange(len(names)), [plain(name) for name in names])
+    axes.set_yticks(np.arange(len(names)), [plain(name, longest) for name in names])
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
 
 
 def as_percent(axis: Any) -> None:
     axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
+    axis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):z.4g}%".replace("-", "\N{MINUS SIGN}"))
 
 
 def add_legend(figure: Figure, handles: Sequence[Any], names: Sequence[str], columns: int = 3) -> None:

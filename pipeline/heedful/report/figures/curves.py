@@ -67,7 +67,14 @@ def plot_style_curves(fits: Iterable[Fit], item: str | None = None) -> Figure:
         keys = [Line2D([], [], **_line(at)) for at in range(len(names))]
         spacing = {"handlelength": 1, "handletextpad": 0.4, "columnspacing": 0.8}
         axes.legend(
-            keys, names, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=3, frameon=False, fontsize=8, **spacing
+            keys,
+            names,
+            loc="upper center",
+            bbox_to_anchor=(0.5, -0.2),
+            ncols=3 if len(names) != 4 else 2,
+            frameon=False,
+            fontsize=8,
+            **spacing,
         )
     row[0].set_ylim(0, 1)
     add_legend(figure, [Line2D([], [], color=INK, linestyle=dashes) for dashes in models.values()], list(models), 4)

@@ -61,7 +61,6 @@ def plot_careless_by_position(fit: Fit) -> Figure:
     """The careless rate at each screen position, with its 95% interval."""
     if (rows := rate_table(fit, "position")).empty:
         raise StudyError(f"the fit of {fit.name} has no careless rates by position. Pass one with `careless_rate_at`.")
-    rows = rows.astype({"position": int}).sort_values("position")
     figure, (axes,) = panels()
     axes.vlines(rows["position"], rows["lower"], rows["upper"], BLUE)
     axes.plot(rows["position"], rows["estimate"], color=BLUE, marker="o", linewidth=0.8)
@@ -80,7 +79,9 @@ def plot_predictive_checks(checks: pd.DataFrame) -> Figure:
     errors = checks[["predicted", "lower", "upper"]].div(checks["observed"], axis=0) - 1
     rows = errors.rename(columns={"predicted": "estimate"})
     rows = rows.assign(model=models, group=checks["check"] + ": " + checks["statistic"].str.removeprefix("share with "))
-    figure = _forest(rows, list(models.unique()), "Simulated over observed, minus 1", "", zero=True, ordered=False)
+    figure = _forest(
+        rows, list(models.unique()), "Simulated minus observed, in % of observed", "", zero=True, ordered=False
+    )
     for axes in figure.axes:
         as_percent(axes.xaxis)
     return figure
@@ -92,10 +93,11 @@ def _forest(rows: pd.DataFrame, models: list[str], x: str, title: str, zero: boo
     means = rows.groupby("group", sort=False)["estimate"].mean()
     groups = list((means.sort_values(ascending=False) if ordered else means).index)
     count = min(-(-len(groups) // ROWS_PER_PANEL), MOST_PANELS)
-    depth, left, columns = -(-len(groups) // count), room_for(groups), 2 if count == 1 else 3
+    depth, left = -(-len(groups) // count), room_for(groups)
+    columns = max(1, int(4.8 * min(count, 2) / (0.5 + room_for(models))))
     row_height = max(0.2, 0.05 * len(models) + 0.05, min(0.7, 1.4 / depth))
     top = legend_room(len(models), columns) + 0.2 * bool(title)
-    width = 4.2 if count == 1 else 2.4
+    width = 2.4 if count > 1 else max(5.6 - left, 3.2)
     figure, row = panels(count, width, depth * row_height, left=left, gap=left, top=top, share_y=False)
     bounds = np.append(rows[["estimate", "lower", "upper"]].to_numpy(float), 0)
     low, high = np.nanmin(bounds), np.nanmax(bounds)
@@ -117,4 +119,4 @@ def _marks(axes: Axes, rows: pd.DataFrame, groups: Sequence[str], models: list[s
         own, style = rows[rows["model"] == model], series(at)
         place = pd.Index(groups).get_indexer(own["group"]) + 0.8 * ((at + 0.5) / len(models) - 0.5)
         axes.hlines(place, own["lower"], own["upper"], style["color"], linewidth=1.2)
-        axes.plot(own["estimate"], place, linestyle="", **style | {"markersize": 3.5})
+        axes.plot(own["estimate"], place, linestyle="", color=style["color"], marker=style["marker"], markersize=3.5)

@@ -20,11 +20,12 @@ from heedful.report.figures.canvas import (
     plain,
     room_for,
 )
-from heedful.report.tables import BOUNDS, overlap_table
+from heedful.report.tables import BOUNDS, overlap_table, require_careless_class
 from heedful.report.wording import label, percent, words
 from heedful.screening import Screened
 
-MOST_BARS = 12
+MOST_BARS, LONGEST_COMBINATION = 12, 70
+NOBODY = "Nobody is flagged"
 SWEPT = {
     "time_per_item": ("Time per item", "Removed below (seconds)"),
     "long_string": ("Long string", "Removed from (items in a row)"),
@@ -35,12 +36,13 @@ SWEPT = {
 def plot_flags(screened: Screened, fit: Fit | None = None) -> Figure:
     """The people flagged by each combination of hurdle sets and, if given, a fit's careless class."""
     table = overlap_table(screened, fit).query("`flagged by` != 'none'").head(MOST_BARS)
-    names = [name.replace(f"model {fit.name}", "model") if fit else name for name in table["flagged by"]]
-    figure, (axes,) = panels(width=2.9, height=0.3 * max(len(table), 2), left=room_for(names), right=1.2, top=0.15)
+    names = [name if " + " in name else f"only {name}" for name in table["flagged by"]]
+    height, left = 0.3 * max(len(table), 2), room_for(names or [NOBODY], LONGEST_COMBINATION)
+    figure, (axes,) = panels(width=2.2, height=height, left=left, right=1.2, top=0.15)
     bars = axes.barh(np.arange(len(table)), table["share"], 0.65, color=BLUE)
     texts = [f"{people:,} ({percent(share)})" for people, share in zip(table["people"], table["share"], strict=True)]
     axes.bar_label(bars, texts, padding=4, size=9, color=INK)
-    name_rows(axes, names or ["Nobody is flagged"])
+    name_rows(axes, names or [NOBODY], LONGEST_COMBINATION)
     axes.set_xlim(0, None)
     as_percent(axes.xaxis)
     name_axes(axes, "Share of people")
@@ -53,7 +55,7 @@ def plot_funnel(screened: Screened) -> Figure:
     everyone = funnel["entered"].max()
     names = [f"{row.set}: {words(row.hurdle)}" for row in funnel.itertuples()]
     place = np.arange(len(funnel))
-    figure, (axes,) = panels(width=2.9, height=0.3 * len(funnel), left=room_for(names), right=0.8, top=legend_room(2))
+    figure, (axes,) = panels(width=2.6, height=0.3 * len(funnel), left=room_for(names), right=0.8, top=legend_room(2))
     before = 1 - funnel["entered"] / everyone
     earlier = axes.barh(place, before, 0.65, color="#c9d1d8")
     stopped = axes.barh(place, funnel["stopped"] / everyone, 0.65, left=before, color=BLUE)
@@ -68,6 +70,8 @@ def plot_funnel(screened: Screened) -> Figure:
 
 def plot_sweep(screened: Screened, fit: Fit | None = None) -> Figure:
     """The share removed against the cut-off: for three indices on their own, and for the study's own sweep."""
+    if fit:
+        require_careless_class(fit)
     sweep = screened.sweep
     alone = [(*SWEPT[index], sweep[sweep["set"].isna() & (sweep["index"] == index)]) for index in SWEPT]
     own = [

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from heedful.errors import StudyError, suggest
 from heedful.fit import Fit
 from heedful.report.figures.canvas import BLUE, GREY, name_axes, panels, plain
-from heedful.report.tables import aligned, scales_of
+from heedful.report.tables import aligned, require_careless_class, scales_of
 from heedful.report.wording import label
 
 MOST_POINTS = 3000
@@ -42,7 +42,7 @@ def plot_trait_shifts(full: Fit, others: Sequence[Fit], scale: str | None = None
 def plot_attentiveness_shifts(full: Fit, without_style: Fit) -> Figure:
     """Figure 4: attentiveness without a response style minus that under `full`, against the style."""
     for fit in (full, without_style):
-        _attentiveness(fit)
+        require_careless_class(fit)
     return _shifts(full, [without_style], "p_careless", "Shift in attentiveness (probability)", _style(full), sign=-1)
 
 
@@ -53,8 +53,7 @@ def plot_style_shifts(full: Fit, without_careless: Fit) -> Figure:
 
 
 def _attentiveness(fit: Fit) -> Axis:
-    if not fit.designs[0].model.careless:
-        raise StudyError(f"the model {fit.name} has no careless class. Pass a fit of `joint` or `careless`.")
+    require_careless_class(fit)
     return 1 - fit.persons["p_careless"], ATTENTIVENESS
 
 
@@ -69,7 +68,7 @@ def _shifts(
 ) -> Figure:
     scored = np.flatnonzero(full.persons[column].notna())
     rows = np.random.default_rng(0).choice(scored, min(len(scored), MOST_POINTS), replace=False)
-    width = 3.6 if len(others) == 1 else 2.45
+    width = 2.45 if len(others) > 1 else 3.9 if colour else 4.6
     figure, row = panels(len(others), width, right=0.95 if colour else 0.25)
     paint: dict = {"color": BLUE, "alpha": 0.4}
     if colour:

@@ -12,14 +12,7 @@ from heedful.report.figures.shifts import (
 )
 from heedful.report.results import Results
 from heedful.report.tables import NOTABLE_SHIFT, shift_table
-from heedful.report.wording import listed, number, percent
-
-IGNORES = {
-    "plain": "both biases",
-    "ers": "careless responding",
-    "careless": "response styles",
-    "gpcm": "response styles",
-}
+from heedful.report.wording import ignored, listed, number, percent
 
 
 def blocks(results: Results) -> Iterator[Block]:
@@ -27,21 +20,21 @@ def blocks(results: Results) -> Iterator[Block]:
     if full is None or not others:
         return
     dots = f"a random {MOST_POINTS:,} are drawn" if full.diagnostics["n_persons"] > MOST_POINTS else "all are drawn"
+    simpler = "; ".join(f"`{fit.name}` ignores {listed(ignored(fit, full))}" for fit in others)
     yield (
-        f"Of the simpler models, {listed(f'{fit.name} ignores {IGNORES[fit.name]}' for fit in others)}. "
-        f"A shift is a person's score under one of them minus their score under {full.name}. "
-        f"Each dot is a person; {dots}."
+        f"Beside `{full.name}`, {simpler}. A shift is a person's score under the simpler model minus their score under "
+        f"`{full.name}`. Each dot is a person; {dots}."
     )
     shifts = shift_table(full, others)
     by_scale = shifts.groupby("scale")["mean shift"].max().sort_values(ascending=False)
     if scale := next((scale for scale in by_scale.index if results.mixture or style_of(full, scale)), None):
         note = "This is the scale that shifts most. " * (len(by_scale) > 1)
-        note += f"The horizontal axis{' and the colours are' if results.mixture else ' is'} from {full.name}. "
+        note += f"The horizontal axis{' and the colours are' if results.mixture else ' is'} from `{full.name}`. "
         largest = shifts.loc[shifts["scale"] == scale, "largest shift"].max()
         alt = f"Scatter plots of each person's shift on {scale}. The largest is {number(largest)} standard deviations."
         figure = plot_trait_shifts(full, others, scale)
         yield Picture(f"Shifts in {scale} scores", figure, note + "After Ulitzsch et al., Figure 3.", alt)
-    note = f"Absolute shifts from {full.name}, in trait SDs. A score has moved if it shifts by over {NOTABLE_SHIFT}."
+    note = f"Absolute shifts from `{full.name}`, in trait SDs. A score has moved if it shifts by over {NOTABLE_SHIFT}."
     yield Table("Shifts in trait scores", shifts, note, formats={"share moved": percent})
 
     if not (results.mixture and style_of(full)):

@@ -54,17 +54,17 @@ def _checks(results: Results, checks: pd.DataFrame) -> Iterator[Block]:
     checks = checks.drop(columns="fit_run")
     outside = (checks["observed"] < checks["lower"]) | (checks["observed"] > checks["upper"])
     tally = outside.groupby(checks["model"], sort=False).agg(["sum", "size"])
-    misses = listed(f"{missed} of {count} under {model}" for model, missed, count in tally.itertuples())
+    misses = listed(f"{missed} of {count} under `{model}`" for model, missed, count in tally.itertuples())
     yield (
         "Data simulated from a good model should look like the real data. "
-        f"The statistics outside the simulated 95% range number {misses}."
+        f"Statistics outside the simulated 95% range: {misses}."
     )
     whole = checks[checks["model"].isin([name for name, fit in results.sound.items() if not is_two_step(fit)])]
     if len(whole):
         scale = whole["scale"].iloc[0]
         note = "Each bar is the 95% range of the simulations. One that crosses zero holds the observed value."
         note += "" if pd.isna(scale) else f" For the scale {scale}."
-        alt = f"Simulated against observed statistics. Outside the range: {misses}."
+        alt = "Simulated against observed statistics. The next table has the values."
         yield Picture("Predictive checks", plot_predictive_checks(whole), note, alt)
     shown = checks.drop(columns="converged").dropna(axis=1, how="all")
     shown = shown[["model", *shown.columns.drop("model")]]

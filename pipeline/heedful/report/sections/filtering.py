@@ -52,7 +52,7 @@ def _filters(screened: Screened, fit: Fit | None) -> Iterator[Block]:
 
     overlap = overlap_table(screened, fit)
     note = "Each person counts once, under exactly the methods that flag them."
-    note += f" The model is {fit.name}, and flags a probability of being careless above {PROBABLY}." if fit else ""
+    note += f" The model flags a probability of being careless above {PROBABLY}." if fit else ""
     alt = "Bars of people by method. " + "; ".join(f"{name}: {people:,}" for name, people, _ in overlap.to_numpy()[:12])
     yield Picture("Who is flagged by which method", plot_flags(screened, fit), note, alt)
     yield Table("People by the methods that flag them", overlap, formats={"share": percent}, folded=True)
@@ -63,7 +63,7 @@ def _filters(screened: Screened, fit: Fit | None) -> Iterator[Block]:
     formats = {"cutoff": "{:g}".format, "share_removed": percent}
     yield Table("Share removed at each cut-off", screened.sweep, formats=formats, folded=True)
     if screened.notes:
-        yield Notes("Notes on the screening", screened.notes)
+        yield Notes("Notes on the screening", screened.notes, folded=True)
 
 
 def _structure(title: str, fits: list[Fit], note: str, with_waic: bool) -> Table:
@@ -79,5 +79,6 @@ def _structure(title: str, fits: list[Fit], note: str, with_waic: bool) -> Table
         cells[model][name] = number(value, 0)
     table = pd.concat([table, pd.DataFrame(extra, columns=table.columns[:3])], ignore_index=True)
     kinds = ["variance", "correlation", "careless", "distance", "people", "WAIC"]
-    names = sorted(table["parameter"].unique(), key=lambda name: kinds.index(name.split()[0]))
+    fullest_first = dict.fromkeys(name for own in sorted(cells.values(), key=len, reverse=True) for name in own)
+    names = sorted(fullest_first, key=lambda name: kinds.index(name.split()[0]))
     return Table(title, table, note, pd.DataFrame(cells, names).fillna(NOTHING).reset_index(names="parameter"))

@@ -17,8 +17,9 @@ from heedful.report.tables import (
     rate_table,
     shift_table,
     structure_table,
+    timed,
 )
-from heedful.report.wording import listed, number, percent
+from heedful.report.wording import ignored, listed, number, percent
 
 AGREEMENT = 0.8  # two methods agree when they share this much of the people whom either flags
 
@@ -39,13 +40,13 @@ def extent(results: Results) -> str:
 def cautions(results: Results) -> Iterator[str]:
     for fit in results.fits:
         if not fit.converged:
-            yield f"The fit of {fit.name} has not converged, and supports no finding."
+            yield f"The fit of `{fit.name}` has not converged, and supports no finding."
         if why := fit.diagnostics["stale"]:
-            yield f"The fit of {fit.name} is stale, and supports no finding: {why}."
+            yield f"The fit of `{fit.name}` is stale, and supports no finding: {why}."
     if why := results.stale.get(INDICES):
         yield f"The screening is stale, and is left out: {why}."
     fitted = {fit.name for fit in results.fits}
-    if absent := [name for name in model_names(results.study, results.sample) if name not in fitted]:
+    if absent := [f"`{name}`" for name in model_names(results.study, results.sample) if name not in fitted]:
         yield f"There is no fit of {listed(absent)}. If one failed, run.json says why."
 
 
@@ -76,9 +77,10 @@ def _rate(fit: Fit) -> tuple[str, str]:
 
 def _amount(results: Results) -> Iterator[str]:
     if (fit := results.mixture) is None:
-        yield "No converged, current model with a careless class is at hand, so there is no estimate."
-        if not results.sample.has_item_times and results.sample.screen_seconds is None:
-            yield "The data hold no response times, on which that model mostly relies."
+        if timed(results.sample)[1] or any(fit.designs[0].model.careless for fit in results.fits):
+            yield "There is no estimate: that takes a converged, current fit of a model with a careless class."
+        else:
+            yield "There is no estimate: the data hold no response times, on which the careless class mostly relies."
         if results.screened:
             shares = flags_by_method(results.screened).mean()
             each = listed(f"{percent(share)} ({name})" for name, share in shares.items())
@@ -86,14 +88,14 @@ def _amount(results: Results) -> Iterator[str]:
         return
     rate, bounds = _rate(fit)
     weighted = ", with survey weights" * ("weight" in results.sample.persons)
-    yield f"The {fit.name} model finds that {rate} of people answered carelessly ({bounds}{weighted})."
+    yield f"The `{fit.name}` model finds that {rate} of people answered carelessly ({bounds}{weighted})."
     if len(rates := rate_table(fit).sort_values("estimate")):
         low, high = (f"{percent(row['estimate'])} in {row['group']}" for row in (rates.iloc[0], rates.iloc[-1]))
         yield f"The rate runs from {low} to {high}."
     for fit in results.sound.values():
         if len(rates := rate_table(fit, "position")) > 1:
             first, last = rates["estimate"].iloc[[0, -1]].map(percent)
-            yield f"Under {fit.name}, it is {first} on the first screen and {last} on the last."
+            yield f"Under `{fit.name}`, it is {first} on the first screen and {last} on the last."
 
 
 def _agreement(results: Results) -> Iterator[str]:
@@ -121,7 +123,7 @@ def _correlations(results: Results) -> Iterator[str]:
     low, high = rows.iloc[0], rows.iloc[-1]
     yield (
         f"The {low['parameter']}{', which moves most,' * (len(pairs) > 1)} runs from {number(low['estimate'])} "
-        f"({low['model']}) to {number(high['estimate'])} ({high['model']}); "
+        f"(`{low['model']}`) to {number(high['estimate'])} (`{high['model']}`); "
         f"their intervals {'overlap' if low['upper'] >= high['lower'] else 'do not overlap'}."
     )
 
@@ -130,8 +132,9 @@ def _scores(results: Results) -> Iterator[str]:
     if results.lead and results.simpler:
         most = shift_table(results.lead, results.simpler[:1]).sort_values("share moved").iloc[-1]
         yield (
-            f"Using {most['model']} in place of {results.lead.name} moves the {most['scale']} score of "
-            f"{percent(most['share moved'])} of people by more than {NOTABLE_SHIFT} standard deviations."
+            f"Ignoring {listed(ignored(results.simpler[0], results.lead))} (`{most['model']}` in place of "
+            f"`{results.lead.name}`) moves the {most['scale']} score of {percent(most['share moved'])} of people by "
+            f"more than {NOTABLE_SHIFT} standard deviations."
         )
 
 
@@ -146,7 +149,7 @@ def _groups(results: Results) -> Iterator[str]:
     yield f"The models {verdict if disputed else 'agree on the sign and significance of every group difference'}."
     scale, group = spread.idxmax()
     rows = table[(table["scale"] == scale) & (table["group"] == group)].sort_values("difference")
-    low, high = (f"{number(row['difference'])} ({row['model']})" for row in (rows.iloc[0], rows.iloc[-1]))
+    low, high = (f"{number(row['difference'])} (`{row['model']}`)" for row in (rows.iloc[0], rows.iloc[-1]))
     yield (
         f"They are furthest apart on {scale} in {group}, whose difference from {rows['reference'].iloc[0]} runs from "
         f"{low} to {high} standard deviations."
@@ -163,7 +166,7 @@ def _best(results: Results) -> Iterator[str]:
             error = second["loo_difference_se"] if criterion == "loo" and best["rank"] == 1 else None
             lead = second[criterion] - best[criterion]
             yield (
-                f"By {criterion.upper()}, {best['model']} is ahead of {second['model']} by {number(lead, 1)}"
+                f"By {criterion.upper()}, `{best['model']}` is ahead of `{second['model']}` by {number(lead, 1)}"
                 + ("" if error is None else f" (standard error {number(error, 1)})")
                 + (", too little to choose between them." if lead < (2 if error is None else 2 * error) else ".")
             )

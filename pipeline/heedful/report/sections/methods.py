@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from heedful.etl.machines import is_log
+from heedful.fit import Fit
 from heedful.report.blocks import Block, Notes, Table
 from heedful.report.results import Results, is_two_step
 from heedful.report.sections.diagnostics import METHODS
@@ -67,9 +68,9 @@ def _models(results: Results) -> Iterator[str]:
     if not results.fits:
         return
     whole = [fit for fit in results.fits if not is_two_step(fit)]
-    if described := [f"{label(fit)}, {MODELS[fit.name]}" if fit.name in MODELS else label(fit) for fit in whole]:
+    if described := [f"{MODELS.get(fit.name, 'a further model')}, {_named(fit)}" for fit in whole]:
         yield f"The models were: {'; '.join(described)}."
-    if filtered := [label(fit) for fit in results.fits if is_two_step(fit)]:
+    if filtered := [_named(fit) for fit in results.fits if is_two_step(fit)]:
         yield f"For {listed(filtered)}, a model without a careless class was fitted to the people whom the set kept."
     if design := next((fit.designs[0] for fit in results.fits if fit.designs[0].times), None):
         yield f"Log {design.times} times were modelled jointly with the answers."
@@ -83,6 +84,10 @@ def _models(results: Results) -> Iterator[str]:
     if "weight" in results.sample.persons:
         yield "The fits use the survey weights."
     yield "Intervals are 95%."
+
+
+def _named(fit: Fit) -> str:
+    return label(fit).replace(fit.name, f"`{fit.name}`", 1)
 
 
 def _flat(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -84,6 +84,6 @@ def _machines(results: Results) -> Iterator[Block]:
         if moves:
             alt = "State diagram. " + "; ".join(f"{source} to {target}: {count:,}" for source, target, count in moves)
             note = "Each arrow names its events and how often it was taken."
-            yield Picture(f"The {name} state machine", draw_machine(machines[name], counts), note, alt, zoom=0.8)
+            yield Picture(f"The {name} state machine", draw_machine(machines[name], counts), note, alt, zoom=0.9)
             table = pd.DataFrame(moves, columns=["from", "to", "transitions"])
             yield Table(f"Transitions of the {name} machine", table, folded=True)
