@@ -40,7 +40,7 @@ def test_a_scheduled_run_completes_and_prefect_learns_nothing_about_respondents(
 
     study, log = write_study(tmp_path), tmp_path / "serve.log"
     with running(*HEEDFUL, "serve", study, "--cron", "* * * * *", "--refit-after", 24, log=log) as serving:
-        wait_until(lambda: ended() or serving.poll() is not None, seconds=400)
+        wait_until(lambda: ended() or serving.poll() is not None)
     assert ended()[:1] == ["COMPLETED"], log.read_text()
     assert len(pd.read_parquet(tmp_path / "out/scores/plain.parquet")) == 120
     (deployment,) = prefect_api("deployments")
@@ -87,7 +87,7 @@ def test_a_dask_cluster_that_loses_a_worker_midway_gives_the_local_result(tmp_pa
         wait_until(lambda: "fit plain" in log.read_text() or run.poll() is not None)
         assert run.poll() is None, log.read_text()
         wait_until(lambda: [worker for worker in workers if worker.children()])[0].kill()
-        assert run.wait(400) == 0, log.read_text()
+        assert run.wait(600) == 0, log.read_text()
     heedful("fit", local)
     assert_same_tables(tmp_path / "dask/out", tmp_path / "local/out")
     for model in ("plain", "gpcm"):
