@@ -33,6 +33,12 @@ def test_careless_people_are_fast_and_commoner_in_the_focal_group_and_only_other
     assert seconds[careless].max() < 60
 
 
+@pytest.mark.filterwarnings("error")
+def test_nobody_is_careless_at_a_rate_of_zero():
+    (condition,) = experiment_named("two-step").chosen(["careless_percent=0", "pauses=no"])
+    assert not two_step.draw(condition, 500, seed=1).persons["careless"].any()
+
+
 def test_no_condition_is_run_twice():
     assert len(experiment_named("ers-bias").conditions) == 28
     assert len(experiment_named("two-step").conditions) == 3 * 3 * 2 * 2 + 2

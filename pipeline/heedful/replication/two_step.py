@@ -60,14 +60,13 @@ class TwoStep(Experiment):
 
 
 def draw(condition: Condition, people: int, seed: int) -> Simulated:
-    rate = condition["careless_percent"] / 100
-    truth = {f"careless_rate[{group}]": rate * factor for group, factor in RATE_FACTORS.items()}
-    truth |= {"careless_rate": rate, "mean[s1,focal]": GROUP_DIFFERENCE, "mean[s2,focal]": GROUP_DIFFERENCE}
-    if rate:
+    truth = {"mean[s1,focal]": GROUP_DIFFERENCE, "mean[s2,focal]": GROUP_DIFFERENCE}
+    if rate := condition["careless_percent"] / 100:
+        truth |= {f"careless_rate[{group}]": rate * factor for group, factor in RATE_FACTORS.items()}
+        truth |= {"careless_rate": rate, "careless_time_sd": CARELESS_TIME_SD}
         truth |= {"careless_time_mean": CARELESS_LOG_SECONDS[condition["separated"]]}
-        truth |= {"careless_time_sd": CARELESS_TIME_SD}
-    sizes = {"reference": people - people // 2, "focal": people // 2}
-    data = simulate(sizes, SCALES, truth=truth, patterns=[condition["pattern"]] if rate else [], seed=seed)
+    sizes, model = {"reference": people - people // 2, "focal": people // 2}, "joint" if rate else "ers"
+    data = simulate(sizes, SCALES, model=model, truth=truth, patterns=[condition["pattern"]], seed=seed)
     if condition["pauses"] == "yes":
         _add_pauses(data, np.random.default_rng([seed, 1]))
     return data
