@@ -12,6 +12,7 @@ from typer import Argument, Option
 
 from heedful.errors import StudyError
 from heedful.plan import Request
+from heedful_flows.replicate import replicate
 
 app = typer.Typer(
     help="From raw questionnaire logs to careless-responding and response-style models.",
@@ -197,6 +198,9 @@ def simulate(
         format=format.value,
     )
     say(f"Wrote {study}. Next: heedful run {study}")
+
+
+app.command()(replicate)
 
 
 def _stages(study: Path, request: Request, workers: int | None = None, dask: str | None = None) -> None:
