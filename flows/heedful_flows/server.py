@@ -68,7 +68,7 @@ def _temporary_server() -> Iterator[None]:
     os.environ["no_proxy"] = ",".join(filter(None, [os.getenv("no_proxy", os.getenv("NO_PROXY")), LOOPBACK]))
     listener = socket.create_server((LOOPBACK, 0))
     password = f"heedful:{secrets.token_hex()}"  # other users of this machine can reach the port
-    private = {
+    private: dict[Any, Any] = {
         settings.PREFECT_API_URL: f"http://{LOOPBACK}:{listener.getsockname()[1]}/api",
         settings.PREFECT_API_KEY: None,
         settings.PREFECT_API_AUTH_STRING: password,

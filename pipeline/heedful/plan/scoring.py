@@ -57,7 +57,8 @@ def given_scores(context: Context, given: GivenFit) -> Steps:
 
 def due_scores(context: Context) -> Steps:
     """Scores by the study's own last good fits, for a run that does not always refit."""
-    state, steps = context.state, {}
+    state = context.state
+    steps: Steps = {}
     for model in context.models if context.request.refit_after else ():
         good, path = state.good_fit(model), scores_path(model)
         if not good or good.key.settings != state.fit_key(model).settings:
