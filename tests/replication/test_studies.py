@@ -2,7 +2,6 @@
 
 import pandas as pd
 import pytest
-import typer
 from typer.testing import CliRunner
 
 from heedful.errors import StudyError
@@ -11,7 +10,7 @@ from heedful.replication import experiment_named, replicate
 from heedful.simulation import simulate
 from heedful.store import write_table
 from heedful.workers import Workers
-from heedful_flows import replicate as command
+from heedful_flows.cli import app
 
 pytestmark = pytest.mark.slow
 
@@ -74,10 +73,9 @@ def test_recovery_from_a_fit_takes_its_estimates_scales_and_groups(workers, tmp_
 
 
 def test_the_command_says_which_fits_did_not_converge(tmp_path):
-    app = typer.Typer()
-    app.command()(command.replicate)
     options = ["--replications=1", "--only=generating=gpcm", "--only=items=10", "--only=middle_threshold=0"]
-    ran = CliRunner().invoke(app, ["ers-bias", *options, "--time-limit=1e-6", "--workers=1", f"--out={tmp_path}"])
+    options += ["--time-limit=1e-6", "--workers=1", f"--out={tmp_path}"]
+    ran = CliRunner().invoke(app, ["replicate", "ers-bias", *options])
     assert ran.exit_code == 3
     assert "Fits: 3 unconverged" in ran.stdout
     summary = pd.read_parquet(tmp_path / "summary.parquet")

@@ -13,7 +13,7 @@ import pandas as pd
 from heedful.errors import StudyError
 from heedful.fit import Fit
 from heedful.models.catalogue import MODELS
-from heedful.models.design import Design
+from heedful.models.design import Design, Model
 from heedful.models.observed import OTHER_GROUPS
 from heedful.models.parameters import names
 from heedful.models.styles import PRESETS
@@ -24,6 +24,7 @@ from heedful.replication.rules import all_converge, rule_table
 from heedful.replication.summaries import of_items, performance
 from heedful.simulation import simulate_from
 from heedful.study import parse_settings
+from heedful.study.analysis import Analysis
 
 
 @dataclass(frozen=True)
@@ -45,12 +46,13 @@ class OwnRecovery(Experiment):
         design = fit.designs[0]
         choices = {"times": design.times or "none", "pauses": "discount" if design.truncated else "keep"}
         choices |= {"method": "ml" if fit.diagnostics["method"] == "ml" else "auto"}
+        switches = {key: True for key, value in vars(design).items() if value is True and key in Analysis.model_fields}
         return cls(
             parse_settings(Settings, {"people": fit.diagnostics["n_persons"]} | settings, "replicate"),
             fit.designs,
             {name: float(fit.estimates[name]) for one in fit.designs for name in names(one)},
             _group_shares(fit, folder),
-            choices | {"reference_group": design.groups[0] or None} | _styles(fit.designs),
+            choices | switches | {"reference_group": design.groups[0] or None} | _styles(fit.designs),
         )
 
     @property
@@ -66,8 +68,7 @@ class OwnRecovery(Experiment):
         ]
         items = tuple(item for part in parts for item in part.items)
         survey = replace(parts[0], items=items, options=np.hstack([part.options for part in parts]))
-        model = next(name for name, model in MODELS.items() if model == self.designs[0].model)
-        truth = pd.Series(self.truth)
+        model, truth = _name_of(self.designs[0].model), pd.Series(self.truth)
         yield outcome(survey, model, self.analysis(seed, **self.choices), truth, partial(correlations_with, truth))
 
     def summarise(self, results: pd.DataFrame) -> Tables:
@@ -76,6 +77,12 @@ class OwnRecovery(Experiment):
         shown = parameters if self.designs[0].model.by_scale else parameters[~of_items(parameters)]
         summary = shown[[*MEDIANS, "bias", "mcse", "coverage", "coverage_mcse", *STATUSES]]
         return {"summary": summary, "parameters": parameters, "rules": rule_table(all_converge(results))}
+
+
+def _name_of(model: Model) -> str:
+    """A model that lost its styles, on items that show none, goes by the name of the one with them."""
+    named = {parts: name for name, parts in MODELS.items()}
+    return named.get(model) or named[replace(model, styled=True)]
 
 
 def _group_shares(fit: Fit, folder: Path) -> tuple[float, ...]:
