@@ -81,6 +81,8 @@ def comparison_rows(record: "Record") -> list[dict[str, str]]:
     filled = {
         name: shown for name, shown in COLUMNS.items() if any(row.get(name) is not None for row in record.comparison)
     }
+    if len({row["ranked_with"] for row in record.comparison} - {None}) > 1:  # or two models would both seem first
+        filled["ranked_with"] = ("ranked against", "s")
     return [
         {"model": row["model"], "status": _status(row, record.stale)}
         | {heading: "" if row[name] is None else format(row[name], spec) for name, (heading, spec) in filled.items()}

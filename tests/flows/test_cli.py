@@ -42,6 +42,7 @@ def test_run_needs_no_server_and_leaves_nothing_of_prefect_behind(tmp_path):
     proxy = {"http_proxy": f"http://127.0.0.1:{free_port()}"}  # the temporary server must not be sought through it
     done = heedful("run", study, env=os.environ | proxy)
     assert re.search(r"plain +converged +120", done.stdout)
+    assert "ranked against" in done.stdout  # gpcm does not model the times, so each is first in a set of its own
     assert "fit gpcm: converged" in done.stderr
     assert "respondent" not in done.stdout + done.stderr
     assert pd.read_parquet(tmp_path / "out/comparison.parquet")["model"].tolist() == ["plain", "gpcm"]
