@@ -75,7 +75,7 @@ class OwnRecovery(Experiment):
         parameters = performance(results, ["model"])
         # A single group's GPCM has item parameters only.
         shown = parameters if self.designs[0].model.by_scale else parameters[~of_items(parameters)]
-        summary = shown[[*MEDIANS, "bias", "mcse", "coverage", "coverage_mcse", *STATUSES]]
+        summary = shown.dropna(subset="truth")[[*MEDIANS, "bias", "mcse", "coverage", "coverage_mcse", *STATUSES]]
         return {"summary": summary, "parameters": parameters, "rules": rule_table(all_converge(results))}
 
 
