@@ -8,9 +8,8 @@ import pandas as pd
 
 from heedful.fit import Fit
 from heedful.models.catalogue import model_named
-from heedful.models.observed import clock_seconds
+from heedful.models.observed import group_fences
 from heedful.models.specify import specify
-from heedful.pauses import pause_fences
 from heedful.plan import Request
 from heedful.plan.harness import Harness
 from heedful.plan.order import carry_out
@@ -42,7 +41,7 @@ def made_up_fit(survey, name, analysis, keep=None, truth=None):
     diagnostics |= dict.fromkeys(["loo", "waic"] if bayesian else ["aic", "bic"], 5e4 - 100.0 * len(values))
     diagnostics |= {"data": str(bayesian), "min_ess": 400.0 if bayesian else None}
     diagnostics["scales"] = {scale: {"mean": 2.5, "midpoint": 2.5, "skewness": 0.1} for scale in survey.scales}
-    fences, persons = pause_fences(clock_seconds(designs[0], survey)), survey.persons[["person"]].join(scores)
+    fences, persons = group_fences(designs[0], survey), survey.persons[["person"]].join(scores)
     draws = pd.concat([anchors] * 400, ignore_index=True) if bayesian else None
     return Fit(name, tuple(designs), fences, parameters, persons, anchors, diagnostics, draws)
 

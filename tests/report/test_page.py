@@ -14,6 +14,7 @@ from heedful.errors import HeedfulError
 from heedful.report import checks, sample, write_report
 from heedful.report.blocks import MOST_ROWS, Table, to_csv
 from heedful.report.results import Results
+from heedful.simulation import write_study
 from heedful.study import load_study
 from report.outputs import MadeUp, run_to_fits, unconverged, write_wide_study
 from report.pages import FORMULA, MATHS, SCRIPT, downloads, sections, source, text
@@ -119,6 +120,17 @@ def test_rates_by_position_several_styles_and_a_sweep_of_ones_own(tmp_path):
     assert "shift1" in figures["response-style-when-carelessness-is-ignored"]
     assert "variance of shift2" in text(out)
     assert "keeps them in" in text(out, "quality")
+
+
+def test_a_fading_fit_speaks_of_screens_and_large_groups_of_their_own_fences(tmp_path):
+    study_file = write_study(tmp_path, people=450, scales=(3, 3))
+    events = pd.read_csv(tmp_path / "events.csv")
+    events.assign(group=events["person"].str[-1].astype(int) % 2).to_csv(tmp_path / "events.csv", index=False)
+    study_file.write_text(study_file.read_text() + '[columns]\ngroup = "group"\n' + models("fading"))
+    out = reported(study_file)
+    assert "5.0% of screens were answered carelessly" in text(out, "findings")
+    assert "careless-rate-by-screen-position-under-fading" in downloads(out, "svg")
+    assert "fences of its own" in text(out, "quality")
 
 
 def test_names_stay_text_on_the_page_and_in_the_figures(hostile):

@@ -14,11 +14,11 @@ class Here:
 
 def test_a_real_fit_reaches_the_page(tmp_path):
     study_file = write_study(tmp_path, people=300, scales=(6,), careless_rate=0.15)
-    study_file.write_text(study_file.read_text() + '[analysis]\nmodels = ["careless"]\nmethod = "ml"')
+    study_file.write_text(study_file.read_text() + '[analysis]\nmodels = ["careless"]\ndraws = 50')
     _, out = run_to_fits(study_file, Here(), "report")
     rate = pd.read_parquet(out / "fits/careless/parameters.parquet").set_index("name").loc["careless_rate"]
     assert f"{rate['estimate']:.1%} of people answered carelessly (95% interval {rate['lower']:.1%}" in text(out)
-    assert "maximum likelihood" in text(out, "methods")
+    assert "careless converged" in text(out, "diagnostics")
     assert "predictive-checks" in downloads(out, "svg")
 
 

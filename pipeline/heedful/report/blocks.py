@@ -65,11 +65,10 @@ class Picture:
     figure: Figure
     note: str
     alt: str
-    zoom: float = 1.0
 
     @property
     def size(self) -> list[int]:
-        return [round(inches * PIXELS_PER_INCH * self.zoom) for inches in self.figure.get_size_inches()]
+        return [round(inches * PIXELS_PER_INCH) for inches in self.figure.get_size_inches()]
 
     @property
     def address(self) -> str:

@@ -53,9 +53,15 @@ class Results:
     def lead(self) -> Fit | None:
         """The sound fit that allows for most: a careless class before a response style, `joint` before its variants."""
 
-        def completeness(fit: Fit) -> tuple[bool, bool, bool, float]:
+        def completeness(fit: Fit) -> tuple[float, ...]:
             styled = any(design.styles for design in fit.designs)
-            return _has_rate(fit), styled, fit.name == "joint", -(fit.diagnostics.get("bic") or 0)
+            return (
+                _has_rate(fit),
+                not fit.designs[0].model.fading,
+                styled,
+                fit.name == "joint",
+                -(fit.diagnostics.get("bic") or 0),
+            )
 
         whole = [fit for fit in self.sound.values() if not is_two_step(fit)]
         return max(whole, key=completeness, default=None)
@@ -91,7 +97,7 @@ def _has_rate(fit: Fit) -> bool:
 
 def _read_fit(folder: Path, why_stale: str | None) -> Fit:
     fit = Fit.load(folder)
-    return replace(fit, plausible_values=None, diagnostics=fit.diagnostics | {"stale": why_stale})
+    return replace(fit, plausible_values=None, screens=None, diagnostics=fit.diagnostics | {"stale": why_stale})
 
 
 def _read_screening(out: Path) -> Screened:

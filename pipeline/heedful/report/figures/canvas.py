@@ -12,6 +12,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Bbox
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Markers and dashes repeat what they say.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9")
@@ -20,6 +21,8 @@ MARKERS = "osD^vPX*"
 DASHES: tuple[Any, ...] = ("-", "--", ":", "-.")
 LONGEST_NAME = 36
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+GEOMETRY = re.compile(r"<(?:path|use) [^>]*>")
+SPARE_DIGITS = re.compile(r"(?<=\.\d\d)\d+")  # beyond a hundredth of a point
 
 
 class Canvas(Figure):
@@ -110,10 +113,20 @@ def series(at: int) -> dict[str, Any]:
     return {"color": COLOURS[at % len(COLOURS)], "marker": MARKERS[at % len(MARKERS)], "markersize": 4.5}
 
 
+def trimmed(figure: Figure) -> Figure:
+    """A drawing on one full-size axes, at the same scale without its empty margins."""
+    (axes,) = figure.axes
+    drawn = Bbox.union([artist.get_window_extent() for artist in [*axes.patches, *axes.texts]]).padded(0.1 * figure.dpi)
+    limits = drawn.transformed(axes.transData.inverted())
+    axes.set(xlim=limits.intervalx, ylim=limits.intervaly)
+    figure.set_size_inches(drawn.width / figure.dpi, drawn.height / figure.dpi)
+    return figure
+
+
 def to_svg(figure: Figure) -> str:
     """Text is kept as text: it is smaller, can be edited, and the reader's fonts supply any script."""
     buffer = io.StringIO()
     with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "heedful"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(buffer, format="svg", dpi=170, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
-    return buffer.getvalue()
+        figure.savefig(buffer, format="svg", dpi=150, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    return GEOMETRY.sub(lambda tag: SPARE_DIGITS.sub("", " ".join(tag[0].split())), buffer.getvalue())

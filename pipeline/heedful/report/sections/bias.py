@@ -22,7 +22,7 @@ def blocks(results: Results) -> Iterator[Block]:
     dots = f"a random {MOST_POINTS:,} are drawn" if full.diagnostics["n_persons"] > MOST_POINTS else "all are drawn"
     simpler = "; ".join(f"`{fit.name}` ignores {listed(ignored(fit, full))}" for fit in others)
     yield (
-        f"Beside `{full.name}`, {simpler}. A shift is a person's score under the simpler model minus their score under "
+        f"Compared with `{full.name}`, {simpler}. A shift is a person's score under the simpler model minus their score under "
         f"`{full.name}`. Each dot is a person; {dots}."
     )
     shifts = shift_table(full, others)

@@ -88,7 +88,8 @@ def _amount(results: Results) -> Iterator[str]:
         return
     rate, bounds = _rate(fit)
     weighted = ", with survey weights" * ("weight" in results.sample.persons)
-    yield f"The `{fit.name}` model finds that {rate} of people answered carelessly ({bounds}{weighted})."
+    who = "screens were" if fit.designs[0].model.fading else "people"
+    yield f"The `{fit.name}` model finds that {rate} of {who} answered carelessly ({bounds}{weighted})."
     if len(rates := rate_table(fit).sort_values("estimate")):
         low, high = (f"{percent(row['estimate'])} in {row['group']}" for row in (rates.iloc[0], rates.iloc[-1]))
         yield f"The rate runs from {low} to {high}."
@@ -99,7 +100,7 @@ def _amount(results: Results) -> Iterator[str]:
 
 
 def _agreement(results: Results) -> Iterator[str]:
-    if not (results.screened and results.mixture):
+    if not (results.screened and results.mixture) or results.mixture.designs[0].model.fading:  # it flags screens
         return
     flags = flags_by_method(results.screened, results.mixture)
     model, sets = flags.iloc[:, -1], flags.iloc[:, :-1]

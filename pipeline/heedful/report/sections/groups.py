@@ -12,6 +12,7 @@ from heedful.report.tables import BOUNDS, rate_table
 from heedful.report.wording import NOTHING, interval, label, listed, number, percent
 
 MOST_SCALES = 3  # drawn; the table has them all
+MOST_SENTENCES = 6  # shown unfolded
 
 
 def blocks(results: Results) -> Iterator[Block]:
@@ -52,7 +53,7 @@ def _differences(results: Results) -> Iterator[Block]:
     note = "Estimates with 95% intervals. The CSV adds each group's variances and response style."
     yield Table("Group differences under each model", table, note, shown.reset_index())
     if sentences := group_findings(sound):
-        yield Notes("Where the models agree and disagree", sentences)
+        yield Notes("Where the models agree and disagree", sentences, folded=len(sentences) > MOST_SENTENCES)
 
 
 def _curves(results: Results) -> Iterator[Block]:

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from heedful.etl import draw_machine, study_machines
+from heedful.models.observed import clock_seconds, group_numbers
 from heedful.report.blocks import Block, Picture, Table
+from heedful.report.figures.canvas import trimmed
 from heedful.report.figures.times import most_timed_item, plot_times, plot_times_by_option
-from heedful.report.results import Results
+from heedful.report.results import Results, is_two_step
 from heedful.report.tables import time_table, timed
 from heedful.report.wording import listed, number, percent, words
 
@@ -64,7 +67,8 @@ def _times(results: Results) -> Iterator[Block]:
     )
     yield (
         f"{pauses:,} of {times:,} {unit} times ({percent(pauses / times)}) are pauses: they lie above the "
-        f"{unit}'s fence, the upper quartile of its log times plus 1.5 interquartile ranges. {fate}{results.sampled}"
+        f"{unit}'s fence, the upper quartile of its log times plus 1.5 interquartile ranges. {fate}"
+        f"{_by_group(results)}{results.sampled}"
     )
     medians = f"Medians run from {number(table['median'].min(), 1)} to {number(table['median'].max(), 1)} seconds."
     alt = f"The spread of times and the pause fence for each {unit}. {medians}"
@@ -77,6 +81,16 @@ def _times(results: Results) -> Iterator[Block]:
     yield Table(f"Seconds and pauses by {unit}", table, results.sampled, folded=True)
 
 
+def _by_group(results: Results) -> str:
+    """The count under the models' fences, where those differ between groups."""
+    for fit in results.sound.values():
+        design = fit.designs[0]
+        if design.truncated and len(design.groups) > 1 and np.ptp(fit.fences, axis=0).any() and not is_two_step(fit):
+            pauses = clock_seconds(design, results.sample) > fit.fences[group_numbers(design, results.sample)]
+            return f" In the models a large group has fences of its own, which mark {pauses.sum():,} times."
+    return ""
+
+
 def _machines(results: Results) -> Iterator[Block]:
     machines = study_machines(results.study)
     for name, counts in results.counts["transitions"].items():
@@ -84,6 +98,6 @@ def _machines(results: Results) -> Iterator[Block]:
         if moves:
             alt = "State diagram. " + "; ".join(f"{source} to {target}: {count:,}" for source, target, count in moves)
             note = "Each arrow names its events and how often it was taken."
-            yield Picture(f"The {name} state machine", draw_machine(machines[name], counts), note, alt, zoom=0.9)
+            yield Picture(f"The {name} state machine", trimmed(draw_machine(machines[name], counts)), note, alt)
             table = pd.DataFrame(moves, columns=["from", "to", "transitions"])
             yield Table(f"Transitions of the {name} machine", table, folded=True)
