@@ -14,6 +14,7 @@ from heedful.errors import HeedfulError
 from heedful.report import checks, sample, write_report
 from heedful.report.blocks import MOST_ROWS, Table, to_csv
 from heedful.report.results import Results
+from heedful.report.sections.findings import findings
 from heedful.simulation import write_study
 from heedful.study import load_study
 from report.outputs import MadeUp, run_to_fits, unconverged, write_wide_study
@@ -50,6 +51,22 @@ def test_the_findings_give_the_numbers_in_the_output_tables(demo):
     )
     assert "agree? No." in findings
     assert "By LOO, joint is ahead" in findings
+
+
+def test_the_findings_say_when_fits_differ_beyond_their_intervals_and_when_filters_agree(results):
+    filtered = results.sound["two-step-liberal"]
+    narrower = filtered.parameters.set_index("name")
+    narrower.loc["sd[ers]", ["estimate", "lower", "upper"]] = 0.3, 0.29, 0.31
+    flagged = results.screened.indices["flag_liberal"].astype(float)
+    fits = [
+        replace(results.lead, persons=results.lead.persons.assign(p_careless=flagged)),
+        replace(filtered, parameters=narrower.reset_index(), draws=None),
+    ]
+    answers = {question: " ".join(lines) for question, lines in findings(replace(results, fits=fits)).items()}
+    change = answers["Do the conclusions change?"]
+    assert "style runs from 0.09 (`two-step-liberal`) to 0.30 (`joint`); the intervals do not overlap" in change
+    assert "to 0.40 (`two-step-liberal`); the intervals overlap" in change
+    assert answers["Do filtering and modelling agree?"].startswith("Only for some filters.")
 
 
 def test_every_row_and_time_is_accounted_for(demo):

@@ -113,13 +113,17 @@ def _structure(fit: Fit) -> Iterator[tuple[str, np.ndarray]]:
             variance = found[name] ** 2
             if fit.draws is not None:  # the mean of the squares is not the square of the mean
                 variance[0] = (fit.draws[name] ** 2).mean()
-            yield f"variance of {trait}", variance
+            yield variance_name(trait), variance
     for one, other in combinations(traits, 2):
         if (name := f"cor[{one},{other}]") in found:
             yield correlation_name(one, other), found[name]
     for name in ("careless_rate", "distance_effect"):
         if name in found:
             yield name.replace("_", " "), found[name]
+
+
+def variance_name(trait: str) -> str:
+    return f"variance of {trait}"
 
 
 def correlation_name(one: str, other: str) -> str:

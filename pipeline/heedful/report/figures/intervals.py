@@ -27,7 +27,7 @@ from heedful.report.figures.canvas import (
     series,
 )
 from heedful.report.tables import rate_table
-from heedful.report.wording import label
+from heedful.report.wording import label, number
 
 ROWS_PER_PANEL = 28
 MOST_PANELS = 3
@@ -94,7 +94,7 @@ def _forest(rows: pd.DataFrame, models: list[str], x: str, title: str, zero: boo
     groups = list((means.sort_values(ascending=False) if ordered else means).index)
     count = min(-(-len(groups) // ROWS_PER_PANEL), MOST_PANELS)
     depth, left = -(-len(groups) // count), room_for(groups)
-    columns = max(1, int(4.8 * min(count, 2) / (0.5 + room_for(models))))
+    columns = max(1, int(5.4 * min(count, 2) / (0.5 + room_for(models))))
     row_height = max(0.2, 0.05 * len(models) + 0.05, min(0.7, 1.4 / depth))
     top = legend_room(len(models), columns) + 0.2 * bool(title)
     width = 2.4 if count > 1 else max(5.6 - left, 3.2)

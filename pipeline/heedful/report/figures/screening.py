@@ -6,20 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from heedful.fit import Fit
-from heedful.report.figures.canvas import (
-    BLUE,
-    INK,
-    ORANGE,
-    RED,
-    add_legend,
-    as_percent,
-    legend_room,
-    name_axes,
-    name_rows,
-    panels,
-    plain,
-    room_for,
-)
+from heedful.report.figures import canvas
+from heedful.report.figures.canvas import BLUE, INK, ORANGE, RED
 from heedful.report.tables import BOUNDS, overlap_table, require_careless_class
 from heedful.report.wording import label, percent, words
 from heedful.screening import Screened
@@ -37,15 +25,15 @@ def plot_flags(screened: Screened, fit: Fit | None = None) -> Figure:
     """The people flagged by each combination of hurdle sets and, if given, a fit's careless class."""
     table = overlap_table(screened, fit).query("`flagged by` != 'none'").head(MOST_BARS)
     names = [name if " + " in name else f"only {name}" for name in table["flagged by"]]
-    height, left = 0.3 * max(len(table), 2), room_for(names or [NOBODY], LONGEST_COMBINATION)
-    figure, (axes,) = panels(width=2.2, height=height, left=left, right=1.2, top=0.15)
+    height, left = 0.3 * max(len(table), 2), canvas.room_for(names or [NOBODY], LONGEST_COMBINATION)
+    figure, (axes,) = canvas.panels(width=2.2, height=height, left=left, right=1.2, top=0.15)
     bars = axes.barh(np.arange(len(table)), table["share"], 0.65, color=BLUE)
     texts = [f"{people:,} ({percent(share)})" for people, share in zip(table["people"], table["share"], strict=True)]
     axes.bar_label(bars, texts, padding=4, size=9, color=INK)
-    name_rows(axes, names or [NOBODY], LONGEST_COMBINATION)
+    canvas.name_rows(axes, names or [NOBODY], LONGEST_COMBINATION)
     axes.set_xlim(0, None)
-    as_percent(axes.xaxis)
-    name_axes(axes, "Share of people")
+    canvas.as_percent(axes.xaxis)
+    canvas.name_axes(axes, "Share of people")
     return figure
 
 
@@ -55,16 +43,18 @@ def plot_funnel(screened: Screened) -> Figure:
     everyone = funnel["entered"].max()
     names = [f"{row.set}: {words(row.hurdle)}" for row in funnel.itertuples()]
     place = np.arange(len(funnel))
-    figure, (axes,) = panels(width=2.6, height=0.3 * len(funnel), left=room_for(names), right=0.8, top=legend_room(2))
+    figure, (axes,) = canvas.panels(
+        width=2.6, height=0.3 * len(funnel), left=canvas.room_for(names), right=0.8, top=canvas.legend_room(2)
+    )
     before = 1 - funnel["entered"] / everyone
     earlier = axes.barh(place, before, 0.65, color="#c9d1d8")
     stopped = axes.barh(place, funnel["stopped"] / everyone, 0.65, left=before, color=BLUE)
     axes.bar_label(stopped, [f"+{count:,}" for count in funnel["stopped"]], padding=4, size=9, color=INK)
-    name_rows(axes, names)
+    canvas.name_rows(axes, names)
     axes.set_xlim(0, None)
-    as_percent(axes.xaxis)
-    name_axes(axes, "Share of people removed")
-    add_legend(figure, [earlier, stopped], ["Stopped earlier", "Stopped here"])
+    canvas.as_percent(axes.xaxis)
+    canvas.name_axes(axes, "Share of people removed")
+    canvas.add_legend(figure, [earlier, stopped], ["Stopped earlier", "Stopped here"])
     return figure
 
 
@@ -75,17 +65,17 @@ def plot_sweep(screened: Screened, fit: Fit | None = None) -> Figure:
     sweep = screened.sweep
     alone = [(*SWEPT[index], sweep[sweep["set"].isna() & (sweep["index"] == index)]) for index in SWEPT]
     own = [
-        (f"Set {plain(name, 20)}", f"{plain(words(index), 20)} {words(rule)}", rows)
+        (f"Set {canvas.plain(name, 20)}", f"{canvas.plain(words(index), 20)} {words(rule)}", rows)
         for (name, index, rule), rows in sweep.groupby(["set", "index", "rule"])
     ]
     curves = [curve for curve in alone + own if len(curve[2])]
     width = 4.6 if len(curves) < 2 else 2.3 if len(curves) > 3 else 2.6
-    figure, row = panels(max(len(curves), 1), width, top=0.35 + 0.3 * bool(fit), gap=0.55, share_y=False)
+    figure, row = canvas.panels(max(len(curves), 1), width, top=0.35 + 0.3 * bool(fit), gap=0.55, share_y=False)
     for axes, (title, cutoff, rows) in zip(row, curves, strict=False):
         _sweep_panel(axes, rows, fit)
-        name_axes(axes, cutoff, "Share of people removed" * (axes is row[0]), title)
+        canvas.name_axes(axes, cutoff, "Share of people removed" * (axes is row[0]), title)
     if fit and curves:
-        add_legend(figure, row[0].lines[-1:], [f"Careless rate under {label(fit)}, with its 95% interval"])
+        canvas.add_legend(figure, row[0].lines[-1:], [f"Careless rate under {label(fit)}, with its 95% interval"])
     return figure
 
 
@@ -97,4 +87,4 @@ def _sweep_panel(axes: Axes, rows: pd.DataFrame, fit: Fit | None) -> None:
             axes.axhspan(lower, upper, color=ORANGE, alpha=0.3, linewidth=0)
         axes.axhline(estimate, color=RED, linestyle="--", linewidth=1)
     axes.set_ylim(0, None)
-    as_percent(axes.yaxis)
+    canvas.as_percent(axes.yaxis)

@@ -24,7 +24,7 @@ from heedful.survey import Survey
 
 FEWEST_TIMES = 5  # for a density
 MOST_LABELS = 60
-SECONDS = np.array([0.001, 0.01, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 10_000, 100_000])
+MOST_TICKS = 8
 
 
 def most_timed_item(survey: Survey) -> str:
@@ -95,7 +95,10 @@ def _density(values: np.ndarray, grid: np.ndarray) -> np.ndarray:
 def _in_seconds(axis: Any) -> None:
     """Label an axis of log seconds in seconds."""
     low, high = np.exp(axis.get_view_interval())
-    ticks = SECONDS[(low <= SECONDS) & (high >= SECONDS)]
+    for steps in ([1, 2, 5], [1, 3], [1]):
+        ticks = np.outer(10.0 ** np.arange(-3, 7), steps).ravel()
+        if len(ticks := ticks[(low <= ticks) & (ticks <= high)]) <= MOST_TICKS:
+            break
     if len(ticks) < 2:
         ticks = np.geomspace(low, high, 5)[1:-1]
     axis.set_ticks(np.log(ticks), [f"{tick:,.0f}" if tick >= 100 else f"{tick:.2g}" for tick in ticks])

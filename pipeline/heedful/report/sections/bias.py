@@ -22,8 +22,8 @@ def blocks(results: Results) -> Iterator[Block]:
     dots = f"a random {MOST_POINTS:,} are drawn" if full.diagnostics["n_persons"] > MOST_POINTS else "all are drawn"
     simpler = "; ".join(f"`{fit.name}` ignores {listed(ignored(fit, full))}" for fit in others)
     yield (
-        f"Compared with `{full.name}`, {simpler}. A shift is a person's score under the simpler model minus their score under "
-        f"`{full.name}`. Each dot is a person; {dots}."
+        f"Compared with `{full.name}`, {simpler}. A shift is a person's score under the simpler model minus "
+        f"their score under `{full.name}`. Each dot is a person; {dots}."
     )
     shifts = shift_table(full, others)
     by_scale = shifts.groupby("scale")["mean shift"].max().sort_values(ascending=False)

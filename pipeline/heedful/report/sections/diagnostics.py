@@ -62,7 +62,8 @@ def _checks(results: Results, checks: pd.DataFrame) -> Iterator[Block]:
     whole = checks[checks["model"].isin([name for name, fit in results.sound.items() if not is_two_step(fit)])]
     if len(whole):
         scale = whole["scale"].iloc[0]
-        note = "Each bar is the 95% range of the simulations. One that crosses zero holds the observed value."
+        note = "Each bar is the 95% range of the simulations. One that crosses zero holds the observed value. "
+        note += "A wide axis is logarithmic beyond 10%. A statistic observed as zero is only in the table."
         note += "" if pd.isna(scale) else f" For the scale {scale}."
         alt = "Simulated against observed statistics. The next table has the values."
         yield Picture("Predictive checks", plot_predictive_checks(whole), note, alt)

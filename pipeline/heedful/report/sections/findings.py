@@ -18,6 +18,7 @@ from heedful.report.tables import (
     shift_table,
     structure_table,
     timed,
+    variance_name,
 )
 from heedful.report.wording import ignored, listed, number, percent
 
@@ -64,7 +65,7 @@ def findings(results: Results) -> dict[str, list[str]]:
     answers = {
         "How much careless responding is there?": list(_amount(results)),
         "Do filtering and modelling agree?": list(_agreement(results)),
-        "Do the conclusions change?": [*_correlations(results), *_scores(results), *_groups(results)],
+        "Do the conclusions change?": [*_structure(results), *_scores(results), *_groups(results)],
         "Which model fits best?": list(_best(results)),
     }
     return {question: sentences for question, sentences in answers.items() if sentences}
@@ -114,19 +115,25 @@ def _agreement(results: Results) -> Iterator[str]:
         )
 
 
-def _correlations(results: Results) -> Iterator[str]:
-    table = structure_table(results.sound.values()).dropna()
-    names = [correlation_name(*pair) for pair in combinations(results.study.scales, 2)]
-    pairs = [rows for _, rows in table[table["parameter"].isin(names)].groupby("parameter") if len(rows) > 1]
-    if not pairs:
-        return
-    rows = max(pairs, key=lambda rows: rows["estimate"].max() - rows["estimate"].min()).sort_values("estimate")
-    low, high = rows.iloc[0], rows.iloc[-1]
-    yield (
-        f"The {low['parameter']}{', which moves most,' * (len(pairs) > 1)} runs from {number(low['estimate'])} "
-        f"(`{low['model']}`) to {number(high['estimate'])} (`{high['model']}`); "
-        f"their intervals {'overlap' if low['upper'] >= high['lower'] else 'do not overlap'}."
-    )
+def _structure(results: Results) -> Iterator[str]:
+    """The correlation of two scales, and the variance of a style, on which the fits are furthest apart."""
+    table = structure_table(results.sound.values()).dropna().sort_values("estimate", kind="stable")
+    correlations = [correlation_name(*pair) for pair in combinations(results.study.scales, 2)]
+    variances = [variance_name(style.name) for fit in results.sound.values() for style in fit.designs[0].styles]
+    for names in (correlations, variances):
+        found = [rows for _, rows in table[table["parameter"].isin(names)].groupby("parameter") if len(rows) > 1]
+        if not found:
+            continue
+        rows = max(found, key=lambda rows: rows["estimate"].max() - rows["estimate"].min())
+        low, high = rows.iloc[0], rows.iloc[-1]
+        name = (
+            "variance of the extreme response style" if low["parameter"] == variance_name("ers") else low["parameter"]
+        )
+        yield (
+            f"The {name}{', which moves most,' * (len(found) > 1)} runs from {number(low['estimate'])} "
+            f"(`{low['model']}`) to {number(high['estimate'])} (`{high['model']}`); "
+            f"the intervals {'overlap' if low['upper'] >= high['lower'] else 'do not overlap'}."
+        )
 
 
 def _scores(results: Results) -> Iterator[str]:
