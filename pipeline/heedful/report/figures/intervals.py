@@ -84,6 +84,12 @@ def plot_predictive_checks(checks: pd.DataFrame) -> Figure:
     )
     for axes in figure.axes:
         as_percent(axes.xaxis)
+        low, high = axes.get_xlim()
+        if high - low > 0.5:  # a rare statistic can be out by hundreds of percent, and would flatten the rest
+            axes.set_xscale("symlog", linthresh=0.1)
+            axes.minorticks_off()
+            ticks = [tick for tick in (-1, -0.1, 0, 0.1, 1, 10) if low <= tick <= high]
+            axes.set_xticks(ticks, [f"{number(100 * tick, 0)}%" for tick in ticks])
     return figure
 
 
