@@ -1,7 +1,8 @@
 """The result of fitting one model, saved and loaded without JAX."""
 
 import shutil
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,10 +14,12 @@ from heedful import netcdf
 from heedful.errors import InputError
 from heedful.models.design import Design
 from heedful.models.parameters import labels
-from heedful.store import atomic, read_json, read_table, write_json, write_table
+from heedful.store import read_json, read_table, write_json, write_table
 
 UNCONVERGED = "unconverged"
+STAGED = ".staged"
 ITEM_FAMILIES = ("discrimination", "side_discrimination", "style_slope", "threshold", "intercept", "time_intensity")
+TABLES = ("parameters", "persons", "plausible_values", "screens")
 _DESIGNS = TypeAdapter(tuple[Design, ...])
 
 
@@ -24,9 +27,10 @@ _DESIGNS = TypeAdapter(tuple[Design, ...])
 class Fit:
     """One model, fitted.
 
-    designs: one, or one per scale. fences: the pause fence of each timed item or screen, in seconds.
+    designs: one, or one per scale. fences: [group, timed item or screen] pause fences, in seconds.
     parameters: `name, estimate, sd, lower, upper`. persons: scores, in the survey's order.
     anchors: the parameter sets that scores average over. draws: equally weighted; None under maximum likelihood.
+    screens: `person, screen, p_careless`, where attention fades.
     """
 
     name: str
@@ -36,8 +40,9 @@ class Fit:
     persons: pd.DataFrame
     anchors: pd.DataFrame
     diagnostics: dict[str, Any]
-    draws: pd.DataFrame | None = field(default=None)
-    plausible_values: pd.DataFrame | None = field(default=None)
+    draws: pd.DataFrame | None = None
+    plausible_values: pd.DataFrame | None = None
+    screens: pd.DataFrame | None = None
 
     @property
     def converged(self) -> bool:
@@ -64,22 +69,23 @@ class Fit:
         return "\n".join([heading, *([table] if len(self.structural) else []), *self.notes])
 
     def save(self, folder: str | Path, run: str = "", key: str = "") -> Path:
-        """Write the fit, `fit.json` last. One that did not converge goes to a subfolder, and spares a good one."""
+        """Write the fit, all or nothing. One that did not converge goes to a subfolder, and spares a good one."""
         target = Path(folder) if self.converged else Path(folder) / UNCONVERGED
-        for name in ("parameters", "persons", "plausible_values"):
-            if (table := getattr(self, name)) is None:
-                (target / f"{name}.parquet").unlink(missing_ok=True)
-            else:
-                write_table(table.assign(converged=self.converged), target / f"{name}.parquet", run)
-        if self.draws is None:
-            (target / "posterior.nc").unlink(missing_ok=True)
-        else:
-            with atomic(target / "posterior.nc") as draft:
-                chains = self.diagnostics.get("chains", 1)
-                netcdf.write_draws(draft, self.draws.to_numpy(), labels(self.designs[0]), chains, self.converged)
+        finish_saving(target)
+        staged = target / STAGED
+        shutil.rmtree(staged, ignore_errors=True)
+        for name in TABLES:
+            if (table := getattr(self, name)) is not None:
+                write_table(table.assign(converged=self.converged), staged / f"{name}.parquet", run)
+        if self.draws is not None:
+            draws, chains = self.draws.to_numpy(), self.diagnostics.get("chains", 1)
+            netcdf.write_draws(staged / "posterior.nc", draws, labels(self.designs[0]), chains, self.converged)
         scoring = {"designs": _DESIGNS.dump_python(self.designs, mode="json"), "fences": self.fences.tolist()}
-        write_json(scoring | {"anchors": self.anchors.to_dict("list")}, target / "model.json")
-        write_json({"model": self.name, "run": run, "key": key} | self.diagnostics, target / "fit.json")
+        write_json(scoring | {"anchors": self.anchors.to_dict("list")}, staged / "model.json")
+        about = {"model": self.name, "run": run, "key": key, "files": sorted(file.name for file in staged.iterdir())}
+        own = {name: value for name, value in self.diagnostics.items() if name not in {*about, "stale"}}
+        write_json(about | own, staged / "fit.json")
+        finish_saving(target)
         if self.converged:
             shutil.rmtree(target / UNCONVERGED, ignore_errors=True)
         return target
@@ -87,23 +93,33 @@ class Fit:
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         folder = Path(folder)
+        finish_saving(folder)
         if not (folder / "fit.json").is_file():
-            hint = (
-                f"Only a fit that did not converge is there, in {UNCONVERGED}/"
-                if (folder / UNCONVERGED).is_dir()
-                else ""
-            )
-            raise InputError(
-                f"{folder}: no fit.json. {hint or 'Name the folder of one model, such as out/fits/joint'}."
-            )
+            remedy = "Name the folder of one model, such as out/fits/joint"
+            if (folder / UNCONVERGED).is_dir():
+                remedy = f"Only a fit that did not converge is there, in {UNCONVERGED}/"
+            raise InputError(f"{folder}: no fit.json. {remedy}.")
         diagnostics, scoring = read_json(folder / "fit.json"), read_json(folder / "model.json")
-        anchors = pd.DataFrame(scoring["anchors"])
+        files, anchors = diagnostics.pop("files"), pd.DataFrame(scoring["anchors"])
         tables = {
-            name: read_table(path).to_pandas().drop(columns="converged")
-            for name in ("parameters", "persons", "plausible_values")
-            if (path := folder / f"{name}.parquet").is_file()
+            name: read_table(folder / f"{name}.parquet").to_pandas().drop(columns="converged")
+            for name in TABLES
+            if f"{name}.parquet" in files
         }
-        if (folder / "posterior.nc").is_file():
+        if "posterior.nc" in files:
             tables["draws"] = pd.DataFrame(netcdf.read_draws(folder / "posterior.nc"), columns=anchors.columns)
         designs, fences = _DESIGNS.validate_python(scoring["designs"]), np.array(scoring["fences"])
         return cls(diagnostics.pop("model"), designs, fences, anchors=anchors, diagnostics=diagnostics, **tables)
+
+
+def finish_saving(folder: Path) -> None:
+    """Move a wholly staged fit into place, `fit.json` last. Whoever comes next finishes what a crash cut short."""
+    staged = folder / STAGED
+    with suppress(FileNotFoundError):  # nothing is staged, or another process has just moved it
+        files = read_json(staged / "fit.json")["files"]
+        for name in {"posterior.nc", *(f"{table}.parquet" for table in TABLES)}.difference(files):
+            (folder / name).unlink(missing_ok=True)
+        for name in [*files, "fit.json"]:
+            with suppress(FileNotFoundError):
+                (staged / name).replace(folder / name)
+        staged.rmdir()

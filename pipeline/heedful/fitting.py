@@ -24,10 +24,9 @@ from heedful.estimation.space import Space
 from heedful.fit import Fit
 from heedful.models.catalogue import TWO_STEP, model_named
 from heedful.models.design import Design
-from heedful.models.observed import Observed, clock_seconds, observe
+from heedful.models.observed import Observed, group_fences, observe
 from heedful.models.remarks import remarks, score_shape
 from heedful.models.specify import FEWEST_PEOPLE, require_same_items, specify
-from heedful.pauses import pause_fences
 from heedful.screening import passing, screen
 from heedful.study import parse_settings
 from heedful.study.analysis import Analysis
@@ -70,9 +69,10 @@ def fit_model(
         keep = passing(screen(survey, pauses=analysis.pauses).indices, name)
     keep = np.ones(len(survey), bool) if keep is None else np.asarray(keep, bool)
     designs, notes = specify(model, survey if keep.all() else survey.take(keep), analysis)
-    fences = pause_fences(clock_seconds(designs[0], survey))
+    fences = group_fences(designs[0], survey)
 
-    estimates, fitted, used, shapes = [], [], np.zeros(len(survey), bool), {}
+    estimates, fitted, used = [], [], np.zeros(len(survey), bool)
+    shapes: dict[str, dict[str, float]] = {}
     fingerprint, n_parameters = hashlib.sha256(), 0
     with precise_jax():
         for design in designs:
@@ -89,7 +89,7 @@ def fit_model(
                 estimate = estimate_mixture(likelihood, space, data, sampling, analysis, budget)
                 del likelihood  # its nodes are the largest thing in memory
             for array in (sample.keys, data.option, data.log_time, data.weight):
-                fingerprint.update(np.ascontiguousarray(array))
+                fingerprint.update(array.tobytes())
             notes += [*remarks(design, data), *estimate.notes]
             shapes |= score_shape(design, data)
             used[sample.rows] = True
@@ -110,13 +110,13 @@ def fit_model(
     fit = Fit(name, tuple(fitted), fences, parameters, survey.persons[["person"]], anchors, diagnostics, estimate.draws)
 
     budget.progress("scoring people")
-    persons, plausible = _scores(fit, survey, keep, analysis.plausible_values, analysis.seed)
+    persons, plausible, screens = _scores(fit, survey, keep, analysis.plausible_values, analysis.seed)
     absent = [column for design in designs for trait in design.traits for column in (trait, f"{trait}_sd")]
     persons = persons.reindex(columns=list(dict.fromkeys([*persons, *absent])))
     if estimate.pointwise:
         persons = persons.join(pd.DataFrame(estimate.pointwise | {"weight": data.weight}, index=sample.rows))
     diagnostics = _for_json(diagnostics | {"seconds": budget.elapsed})
-    return replace(fit, persons=persons, plausible_values=plausible, diagnostics=diagnostics)
+    return replace(fit, persons=persons, plausible_values=plausible, screens=screens, diagnostics=diagnostics)
 
 
 def score(fit: Fit, survey: Survey) -> pd.DataFrame:
@@ -130,7 +130,7 @@ def score(fit: Fit, survey: Survey) -> pd.DataFrame:
 
 def _scores(
     fit: Fit, survey: Survey, keep: np.ndarray, n_plausible: int, seed: int
-) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+) -> tuple[pd.DataFrame, pd.DataFrame | None, pd.DataFrame | None]:
     def by_design() -> Iterator[list[pd.DataFrame]]:
         for design in fit.designs:
             sample = _Sample.of(design, survey, fit.fences, keep, weighed=False)
@@ -143,16 +143,21 @@ def _scores(
                 if design.model.by_scale
                 else AdaptiveLikelihood(design, sample.data, sample.keys, radii_for(fit.diagnostics["n_persons"]))
             )
-            tables = person_scores(design, likelihood, sample.data.group, fit.anchors, n_plausible, seed)
+            tables = person_scores(design, likelihood, sample.data, fit.anchors, n_plausible, seed)
             yield [table.reindex(range(len(sample.rows))).set_axis(sample.rows) for table in tables]
 
     ids = survey.persons[["person"]].reset_index(drop=True)
     with precise_jax():
-        scores, plausible = (
+        scores, plausible, by_screen = (
             pd.concat([ids, *(table.reindex(ids.index) for table in tables)], axis=1)
             for tables in zip(*by_design(), strict=True)
         )
-    return scores, plausible if n_plausible else None
+    screens = None
+    if fit.designs[0].model.fading:
+        screens = (
+            by_screen.set_index("person").rename_axis(columns="screen").stack().dropna().reset_index(name="p_careless")
+        )
+    return scores, plausible if n_plausible else None, screens
 
 
 def _require_people(design: Design, sample: _Sample) -> None:

@@ -1,4 +1,4 @@
-"""Posterior draws in the NetCDF layout that `arviz.from_netcdf` opens, without the seconds that importing ArviZ takes."""
+"""Posterior draws in the NetCDF layout that `arviz.from_netcdf` opens, without the wait of importing ArviZ."""
 
 from pathlib import Path
 

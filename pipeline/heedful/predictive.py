@@ -7,7 +7,7 @@ import pandas as pd
 
 from heedful.fit import Fit
 from heedful.models.design import Design
-from heedful.models.observed import chosen_options, clock_seconds, group_numbers
+from heedful.models.observed import clock_seconds, group_numbers, item_columns
 from heedful.models.parameters import shared_params
 from heedful.models.specify import require_same_items
 from heedful.pauses import without_pauses
@@ -32,13 +32,11 @@ def predictive_checks(fit: Fit, survey: Survey, replicates: int = 100, seed: int
         scored = fit.persons["person"][fit.persons[design.scales[0]].notna()]
         rows = np.flatnonzero(survey.persons["person"].isin(scored))
         sample = survey.take(np.sort(rng.choice(rows, min(len(rows), MOST_PEOPLE), replace=False)))
-        options, group = chosen_options(design, sample), group_numbers(design, sample)
-        fences = fit.fences if design.truncated else np.inf
+        columns, group = item_columns(design, sample), group_numbers(design, sample)
+        options = sample.options[:, columns]
+        fences = fit.fences[group] if design.truncated else np.array(np.inf)
         seconds = without_pauses(clock_seconds(design, sample), fences)
-        names = [item.name for item in sample.items]
-        position = (
-            None if sample.position is None else sample.position[:, [names.index(one.name) for one in design.items]]
-        )
+        position = None if sample.position is None else sample.position[:, columns]
 
         observed = pd.Series(dict(_statistics(design, options, seconds, position)))
         simulated = []

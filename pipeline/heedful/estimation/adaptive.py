@@ -17,6 +17,9 @@ from heedful.models.observed import Observed
 from heedful.models.population import in_group
 
 MOST_PEOPLE_IN_FLOAT32 = 1_000_000  # rounding errors are shared by people, so they add up
+# Where attention fades, the traits' posterior has a peak for each path. Nodes go to the paths that attend to the
+# screens whose probability of that is above each of these.
+PATH_CUTS = (0.03, 0.3, 0.7, 0.97)
 
 
 @dataclass
@@ -26,8 +29,7 @@ class Chunk:
     people: slice
     data: Observed
     keys: np.ndarray
-    mode: np.ndarray
-    root: Any = None
+    normals: list[Any]  # modes and covariance roots: one pair, or one for each of several paths of attention
     nodes: Any = None
 
     @property
@@ -35,7 +37,7 @@ class Chunk:
         return self.people.stop - self.people.start
 
     def on(self, shells: Shells) -> Nodes:
-        used = place_nodes(shells, self.mode[..., : self.count], self.root[..., : self.count], self.keys)
+        used = place_nodes(shells, jax.tree.map(lambda array: array[..., : self.count], self.normals), self.keys)
         return Nodes(*(padded(array, chunk_size()) for array in used))
 
 
@@ -57,13 +59,24 @@ class AdaptiveLikelihood:
         for start in range(0, len(keys), size):
             people = slice(start, min(start + size, len(keys)))
             own = jax.device_put(Observed(*(padded(array[..., people].astype(self.dtype), size) for array in data)))
-            self.chunks.append(Chunk(people, own, keys[people], np.zeros((len(design.traits), size), self.dtype)))
+            origin = (np.zeros((len(design.traits), size), self.dtype), None)
+            self.chunks.append(
+                Chunk(people, own, keys[people], [origin] * (len(PATH_CUTS) if design.model.fading else 1))
+            )
 
     def adapt(self, flat: np.ndarray) -> None:
+        flat, shape = flat.astype(self.dtype), (len(self.design.sections), chunk_size())
         for chunk in self.chunks:
-            found = self.kernels.modes(flat.astype(self.dtype), chunk.count, chunk.data, chunk.mode)
-            chunk.mode, chunk.root = map(np.asarray, found)
-            chunk.nodes = jax.device_put(chunk.on(rule(len(chunk.mode), self.n_radii)))
+            if not self.design.model.fading:
+                self._fit_nodes(flat, chunk, [np.ones(shape)])
+                continue
+            # The paths are read off the nodes, which are fitted to the paths: start from attending to all or nothing.
+            first = chunk.nodes is None
+            if first:
+                self._fit_nodes(flat, chunk, [np.full(shape, cut < 0.5) for cut in PATH_CUTS])
+            for _ in range(3 if first else 1):
+                attentive = np.asarray(self.kernels.states(flat, chunk.count, chunk.data, chunk.nodes))
+                self._fit_nodes(flat, chunk, [attentive > cut for cut in PATH_CUTS])
 
     def by_person(self, flat: np.ndarray) -> np.ndarray:
         """Each person's log likelihood on the working rule."""
@@ -100,11 +113,23 @@ class AdaptiveLikelihood:
     def moments(self, flat: np.ndarray, repeat: int) -> Moments:
         halves = finer_halves(len(self.design.traits), self.n_radii, repeat)
         found = [self._standard_moments(flat.astype(self.dtype), chunk, halves) for chunk in self.chunks]
-        p_careless, mean, covariance = (np.concatenate(arrays) for arrays in zip(*found, strict=True))
+        p_careless, mean, covariance, by_screen = (np.concatenate(arrays) for arrays in zip(*found, strict=True))
         params = unflatten(self.design, flat[:, None])
         root = params["root"][:, :, 0, 0]
         centre = in_group(params["mean"], self.group).T
-        return Moments(p_careless, centre + mean @ root.T, root @ covariance @ root.T)
+        return Moments(
+            p_careless,
+            centre + mean @ root.T,
+            root @ covariance @ root.T,
+            by_screen if self.design.model.fading else None,
+        )
+
+    def _fit_nodes(self, flat: np.ndarray, chunk: Chunk, paths: list[np.ndarray]) -> None:
+        chunk.normals = [
+            tuple(map(np.asarray, self.kernels.modes(flat, chunk.count, chunk.data, mode, path.astype(self.dtype))))
+            for (mode, _), path in zip(chunk.normals, paths, strict=True)
+        ]
+        chunk.nodes = jax.device_put(chunk.on(rule(len(self.design.traits), self.n_radii)))
 
     def _scores(self, flat: np.ndarray, chunk: Chunk, nodes: Nodes) -> tuple[np.ndarray, np.ndarray]:
         values, gradients = self.kernels.scores(flat.astype(self.dtype), chunk.count, chunk.data, nodes)
@@ -122,5 +147,8 @@ class AdaptiveLikelihood:
         mean = np.einsum("dqn,qn->dn", standard, shares)
         standard -= mean[:, None]
         covariance = np.einsum("dqn,eqn->den", standard * shares, standard)
-        moments = (np.clip(1 - attentive, 0, 1), mean.T, covariance.transpose(2, 0, 1))
+        by_screen = np.ones((len(self.design.sections), len(attentive)))
+        for one, part in zip(nodes, parts, strict=True) if self.design.model.fading else ():
+            by_screen -= np.asarray(self.kernels.states(flat, chunk.count, chunk.data, one)) * part
+        moments = (np.clip(1 - attentive, 0, 1), mean.T, covariance.transpose(2, 0, 1), np.clip(by_screen, 0, 1).T)
         return Moments(*(array[: chunk.count] for array in moments))

@@ -56,7 +56,8 @@ def _table(design: Design, points: Array, unused: Array, flat: Array) -> Array:
     options = by_option(
         jnp.broadcast_to(jnp.arange(n_options, dtype=flat.dtype)[:, None, None], (n_options, n_items, 1))
     )
-    root, standard = params["root"], []
+    root = params["root"]
+    standard: list[Array] = []
     for d, centred in enumerate(points[:, None] - params["mean"]):
         standard.append((centred - sum(root[d, e] * standard[e] for e in range(d))) / root[d, d])
     groups = jax.nn.log_softmax(jnp.where(unused, -1e4, -sum(one**2 for one in standard) / 2))

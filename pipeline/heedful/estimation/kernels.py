@@ -26,6 +26,7 @@ class Kernels(NamedTuple):
     likelihoods: Callable[..., Any]
     scores: Callable[..., Any]
     modes: Callable[..., Any]
+    states: Callable[..., Any]
 
 
 def chunk_size() -> int:
@@ -34,7 +35,7 @@ def chunk_size() -> int:
 
 @cache
 def kernels(design: Design) -> Kernels:
-    return Kernels(*(compiled(partial(over_blocks, design, kernel)) for kernel in (likelihoods, scores, modes)))
+    return Kernels(*(compiled(partial(over_blocks, design, kernel)) for kernel in (likelihoods, scores, modes, states)))
 
 
 def over_blocks(design: Design, kernel: Callable[..., Any], flat: Array, count: Array, *people: Any) -> Any:
@@ -57,7 +58,7 @@ def over_blocks(design: Design, kernel: Callable[..., Any], flat: Array, count: 
 def likelihoods(design: Design, params: Params, data: Observed, nodes: Nodes) -> tuple[Array, Array]:
     """Each person's marginal log likelihood, and each node's share of it."""
     attentive = density.attentive(design, params, traits_from(params, nodes.standard, data.group), data)
-    return density.mix(design, params, attentive + nodes.log_weight, data)
+    return density.mix(design, params, attentive, nodes.log_weight, data)
 
 
 def scores(design: Design, params: Params, data: Observed, nodes: Nodes) -> tuple[Array, Array]:
@@ -67,13 +68,20 @@ def scores(design: Design, params: Params, data: Observed, nodes: Nodes) -> tupl
     return values, flatten(design, pull_back(jnp.ones_like(values))[0])
 
 
-def modes(design: Design, params: Params, data: Observed, start: Array) -> tuple[Array, Array]:
-    """Each person's attentive mode in standard units, by Newton's method, and a root of the covariance there."""
+def states(design: Design, params: Params, data: Observed, nodes: Nodes) -> Array:
+    """[section, person]: the probability of being attentive, which is the likelihood's slope in that density."""
+    attentive = density.attentive(design, params, traits_from(params, nodes.standard, data.group), data)
+    return jax.grad(lambda at: density.mix(design, params, at, nodes.log_weight, data)[0].sum())(attentive).sum(axis=1)
+
+
+def modes(design: Design, params: Params, data: Observed, start: Array, attended: Array) -> tuple[Array, Array]:
+    """Each person's mode in standard units, given the sections `attended` to, and a root of the covariance there."""
     identity = jnp.eye(len(start), dtype=start.dtype)[..., None]
 
     def log_posterior(standard: Array) -> Array:
         traits = traits_from(params, standard, data.group)
-        return density.attentive(design, params, traits, data) - (standard**2).sum(axis=0) / 2
+        attentive = density.attentive(design, params, traits, data) * attended[:, None]
+        return attentive.sum(axis=0) - (standard**2).sum(axis=0) / 2
 
     def newton(state: tuple[Array, ...]) -> tuple[Array, ...]:
         mode, _, _, done = state

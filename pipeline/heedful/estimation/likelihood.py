@@ -14,11 +14,15 @@ class Scores(NamedTuple):
 
 
 class Moments(NamedTuple):
-    """Per person: the probability of being careless, and the traits' mean and covariance if attentive."""
+    """Per person: the probability of being careless, and the traits' mean and covariance if attentive.
+
+    Where attention fades, nobody is careless outright, and `by_screen` has the probability of being so on each.
+    """
 
     p_careless: np.ndarray
     mean: np.ndarray
     covariance: np.ndarray
+    by_screen: np.ndarray | None = None
 
 
 class Likelihood(Protocol):

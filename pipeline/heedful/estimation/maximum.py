@@ -18,6 +18,7 @@ NEWTON_STEPS = 12
 _SHARE = (logit, expit, lambda x: 1 / (x * (1 - x)))
 _POSITIVE = (np.log, np.exp, lambda x: 1 / x)
 LINKS = {"careless_rate": _SHARE, "careless_share": _SHARE, "cor": (np.arctanh, np.tanh, lambda x: 1 / (1 - x * x))}
+LINKS |= dict.fromkeys(["careless_rate_at", "first_careless_rate", "fade_rate", "recovery_rate"], _SHARE)
 LINKS |= dict.fromkeys(["sd", "variance", "time_sd", "careless_time_sd"], _POSITIVE)
 
 

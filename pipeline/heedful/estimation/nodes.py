@@ -47,8 +47,23 @@ def person_keys(ids: pd.Series) -> np.ndarray:
     return pd.util.hash_array(ids.to_numpy(object), categorize=False)
 
 
-def place_nodes(shells: Shells, mode: np.ndarray, root: np.ndarray, keys: np.ndarray) -> Nodes:
-    """On each shell, the 2D axis points under a rotation of its own. `root` factors the covariance at the mode."""
+def place_nodes(shells: Shells, normals: list[tuple[np.ndarray, np.ndarray]], keys: np.ndarray) -> Nodes:
+    """Nodes around each mode and covariance root; where several cover one region, they share it by their densities."""
+    each = [_around(shells, mode, root, keys + np.uint64(k)) for k, (mode, root) in enumerate(normals)]
+    if len(each) == 1:
+        return each[0]
+    standard, log_weight = (np.concatenate(arrays, axis=-2) for arrays in zip(*each, strict=True))
+    densities = []
+    for mode, root in normals:
+        inverse = np.linalg.inv(root.transpose(2, 0, 1)).transpose(1, 2, 0).copy()
+        whitened = np.einsum("den,eqn->dqn", inverse, standard - mode[:, None])
+        densities.append(-np.einsum("dqn,dqn->qn", whitened, whitened) / 2 - np.log(np.diagonal(root)).sum(axis=1))
+    own = np.concatenate([np.split(density, len(each))[k] for k, density in enumerate(densities)])
+    return Nodes(standard, log_weight - np.log(np.exp(np.minimum(densities - own, 80)).sum(axis=0)))
+
+
+def _around(shells: Shells, mode: np.ndarray, root: np.ndarray, keys: np.ndarray) -> Nodes:
+    """On each shell, the 2D axis points under a rotation of its own."""
     n_traits, n_shells = len(mode), len(shells.radii)
     salts = (shells.stream * n_shells + np.arange(n_shells, dtype=np.uint64)[:, None]) * np.uint64(0x9E3779B97F4A7C15)
     picks = pd.util.hash_array((keys + salts).ravel()).reshape(n_shells, -1)

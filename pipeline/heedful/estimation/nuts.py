@@ -23,7 +23,7 @@ from heedful.models.design import Array, Design
 from heedful.study.analysis import Priors
 
 CHAINS = 2
-WARMUP = 200
+WARMUP = 300
 BATCH = 25  # draws between looks at the clock
 LARGEST_R_HAT = 1.01
 MOST_DRAWS_PER_EFFECTIVE = 40
@@ -79,7 +79,7 @@ def nuts_sample(
         budget.progress(f"NUTS, {diagnostics['min_ess']:.0f} of {wanted} effective draws")
         if diagnostics["converged"] or budget.out_of_time or len(points) >= MOST_DRAWS_PER_EFFECTIVE * max(wanted, 400):
             break
-        next_look = kept * 1.15
+        next_look = int(kept * 1.15)
 
     pointwise = Pointwise(reference)
     for flat in space.images(points[:: -(-len(points) // MOST_POINTWISE_DRAWS)]).params:

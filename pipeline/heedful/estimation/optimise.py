@@ -10,6 +10,7 @@ from heedful.estimation.target import Target
 LONGEST_STEP = 1.5  # along any unconstrained axis
 STEPS_PER_ROUND = 25
 GAIN_PER_PERSON = 0.03  # once the log likelihood has risen by this much, the nodes are stale
+DIFFERENCE = 0.5  # SDs: long enough to average over float32 noise and the kinks of the distance term
 ROUNDING = 1e-7  # the value's relative error
 
 
@@ -54,13 +55,14 @@ def maximise(target: Target, point: np.ndarray, budget: Budget) -> Mode:
 def curvature(target: Target, mode: Mode, budget: Budget) -> np.ndarray:
     """Minus the Hessian, from differences of the gradient along whitened axes."""
     whitener = np.linalg.cholesky(mode.information)
-    # In SDs: float32 noise grows with the root of the sample, and the error of a one-sided difference shrinks with it.
-    step = min(np.sqrt(target.n_people) / 1000, 1.0)
     centre = target.slope(mode.point)[1]
     differences = []
-    for axis in np.linalg.inv(whitener):
+    for axis in DIFFERENCE * np.linalg.inv(whitener):
         budget.require_time()
-        differences.append((centre - target.slope(mode.point + step * axis)[1]) / step)
+        ahead = target.slope(mode.point + axis)[1]
+        # One side will do for a proposal that draws correct; standard errors take both.
+        change = centre - ahead if target.with_prior else (target.slope(mode.point - axis)[1] - ahead) / 2
+        differences.append(change / DIFFERENCE)
     hessian = whitener @ np.array(differences)
     return (hessian + hessian.T) / 2
 

@@ -43,7 +43,7 @@ def refine(
         shift = float(np.abs(effects @ (tilt - target.tilt) / sds).max())
         target.tilt = tilt
         if doublings >= MOST_DOUBLINGS or (doublings >= FEWEST_DOUBLINGS and shift < LARGEST_SHIFT):
-            nodes = 2**doublings * 4 * likelihood.n_radii * len(likelihood.design.traits)
+            nodes = 2 ** (doublings + 1) * len(likelihood.chunks[0].nodes.log_weight)
             return Refinement(likelihood, point, likelihood.by_person(image.params), fine, shift, nodes)
         budget.require_time()
     raise AssertionError("the rules never end")

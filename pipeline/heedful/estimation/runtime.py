@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 @contextmanager
 def precise_jax() -> Iterator[None]:
     """Float64 where asked for and full-precision matrix products, without changing the caller's own JAX code."""
-    if jax.config.jax_compilation_cache_dir is None:
+    if jax.config.values["jax_compilation_cache_dir"] is None:
         jax.config.update("jax_compilation_cache_dir", str(user_cache_path("heedful") / "compiled"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     with jax.enable_x64(True), jax.default_matmul_precision("highest"), numpyro.validation_enabled(False):

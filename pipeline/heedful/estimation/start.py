@@ -19,6 +19,7 @@ def first_start(design: Design, data: Observed) -> Start:
     unit_slope = 1.0 if design.model.by_scale else 0.0
     start: Start = dict.fromkeys(["discrimination", "side_discrimination", "style_slope"], unit_slope)
     start |= {"step": _steps(design, data), "sd": np.full(design.free_sds, np.log(0.5)), "careless_rate": logit(0.05)}
+    start |= {"fade_rate": logit(0.05), "recovery_rate": logit(0.2)}
     if not design.times:
         return start
     timed = data.timed > 0
@@ -26,11 +27,13 @@ def first_start(design: Design, data: Observed) -> Start:
     residual = (data.log_time - intensity[:, None]) * timed
     pace = residual.sum(axis=0) / np.maximum(timed.sum(axis=0), 1)
     fastest = data.log_time[timed & (pace <= np.quantile(pace[timed.any(axis=0)], 0.05))]
-    start["time_intensity"] = intensity @ clock_rows(design)
+    start["time_intensity"] = np.repeat(
+        intensity @ clock_rows(design), len(design.groups) if design.group_intensities else 1
+    )
     start["sd"][0] = np.log(max(pace.std(), 0.1))
     start["time_sd"] = _log_excess((residual - pace)[timed].std())
     start["careless_time_sd"] = _log_excess(fastest.std())
-    start["gap"] = max(start["time_intensity"].min() - fastest.mean(), 0.1) / GAP_UNIT
+    start["gap"] = max(start["time_intensity"].min() - fastest.mean(), 0.1) / (2 * GAP_UNIT)
     return start
 
 

@@ -1,5 +1,7 @@
 """The models that a study can name."""
 
+from dataclasses import replace
+
 from heedful.errors import StudyError, suggest
 from heedful.models.design import Model
 from heedful.models.specify import time_source
@@ -15,6 +17,7 @@ MODELS = {
     "joint": Model(styled=True, careless=True),
     "joint-mnrm": Model("mnrm", styled=True, careless=True),
     "joint-irtree": Model("irtree", styled=True, careless=True),
+    "fading": Model(styled=True, careless=True, fading=True),
     "gpcm": Model("mnrm", by_scale=True),
     "mnrm": Model("mnrm", styled=True, by_scale=True),
     "irtree": Model("irtree", styled=True, by_scale=True),
@@ -26,7 +29,8 @@ def model_named(name: str, survey: Survey) -> Model:
         return MODELS["ers" if _can_show_styles(survey) else "plain"]
     if name not in MODELS:
         raise StudyError(f"unknown model {name!r}. {suggest(name, MODELS)}")
-    return MODELS[name]
+    # Where no style can show, `careless` stands in for `joint`; attention by screen has no such twin.
+    return replace(MODELS[name], styled=_can_show_styles(survey)) if MODELS[name].fading else MODELS[name]
 
 
 def check_model_name(name: str, study: Study) -> None:

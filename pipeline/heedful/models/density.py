@@ -3,6 +3,8 @@
 import math
 
 import jax.numpy as jnp
+import numpy as np
+from jax import lax
 from jax.scipy.special import erfc, logsumexp
 
 from heedful.models import response, timing
@@ -12,34 +14,59 @@ from heedful.models.population import in_group
 
 
 def attentive(design: Design, params: Params, traits: Array, data: Observed) -> Array:
-    """[node, person], given [trait, node, person] traits."""
+    """[section, node, person], given [trait, node, person] traits."""
     answers = response.log_probability(design, params, traits, data.option)
     if not design.times:
-        return answers.sum(axis=0)
-    times = _log_times(design, timing.expected_log_time(design, params, traits), params["time_sd"], data)
-    return (answers + times).sum(axis=0) if design.times == "item" else answers.sum(axis=0) + times.sum(axis=0)
+        return _by_section(design.section_items, answers)
+    times = _log_times(design, timing.expected_log_time(design, params, traits, data.group), params["time_sd"], data)
+    if design.times == "item":
+        return _by_section(design.section_items, answers + times)
+    return _by_section(design.section_items, answers) + _by_section(timing.section_rows(design), times)
 
 
 def careless(design: Design, params: Params, data: Observed) -> Array:
-    """[person]: options as chosen from common shares, and times from one distribution."""
-    total = (data.chosen_counts * params["careless_log_share"]).sum(axis=0)
+    """[section, person]: options as chosen from common shares, and times from one distribution."""
+    total = (data.chosen_counts * params["careless_log_share"]).sum(axis=1)
     if design.times:
-        total += _log_times(design, params["careless_mean"], params["careless_sd"], data).sum(axis=(0, 1))
+        times = _log_times(design, params["careless_mean"], params["careless_sd"], data)
+        total += _by_section(timing.section_rows(design), times)[:, 0]
     return total
 
 
-def mix(design: Design, params: Params, at_nodes: Array, data: Observed) -> tuple[Array, Array]:
-    """From weighted attentive densities: each person's log likelihood, and each node's share of it.
+def mix(design: Design, params: Params, attending: Array, log_weight: Array, data: Observed) -> tuple[Array, Array]:
+    """From attentive densities at weighted nodes: each person's log likelihood, and each node's share of it.
 
-    What the shares lack of 1 is the person's probability of being careless.
+    What the shares lack of 1 is the person's probability of belonging to the careless class.
     """
-    if not design.model.careless:
-        total = logsumexp(at_nodes, axis=0)
-        return total, jnp.exp(at_nodes - total)
-    at_nodes = at_nodes + in_group(params["log_attentive_rate"], data.group)
-    other = in_group(params["log_careless_rate"], data.group) + careless(design, params, data)
-    total = logsumexp(jnp.concatenate([at_nodes, other[None]]), axis=0)
+    at_nodes, others = attending[0] + log_weight, []
+    if design.model.fading:
+        at_nodes = _over_paths(params, attending, careless(design, params, data), data) + log_weight
+    elif design.model.careless:
+        at_nodes += in_group(params["log_attentive_rate"], data.group)
+        others = [in_group(params["log_careless_rate"], data.group) + careless(design, params, data)]
+    total = logsumexp(jnp.concatenate([at_nodes, *others]), axis=0)
     return total, jnp.exp(at_nodes - total)
+
+
+def _over_paths(params: Params, attending: Array, idling: Array, data: Observed) -> Array:
+    """The forward algorithm of the two-state chain, over each person's screens in the order shown."""
+    fade, recovery = in_group(params["fade_rate"], data.group), params["recovery_rate"]
+    shown = (data.order[:, None] == np.arange(len(idling))[:, None]).astype(idling.dtype)
+    log_odds = (shown[:, :, None] * (attending - idling[:, None])).sum(axis=1)
+    peak = lax.stop_gradient(jnp.maximum(log_odds, 0))
+
+    def advance(p_careless: Array, densities: Array) -> tuple[Array, Array]:
+        if_attentive, if_careless = (1 - p_careless) * densities[0], p_careless * densities[1]
+        total = if_attentive + if_careless
+        return (if_attentive * fade + if_careless * (1 - recovery)) / total, total
+
+    first = jnp.broadcast_to(jnp.exp(in_group(params["log_careless_rate"], data.group)), attending.shape[1:])
+    totals = lax.scan(advance, first, (jnp.exp(log_odds - peak), jnp.exp(-peak)))[1]
+    return (jnp.log(totals) + peak).sum(axis=0) + idling.sum(axis=0)
+
+
+def _by_section(members: np.ndarray, rows: Array) -> Array:
+    return rows.sum(axis=0)[None] if len(members) == 1 else jnp.tensordot(members.astype(rows.dtype), rows, 1)
 
 
 def _log_times(design: Design, mean: Array, sd: Array, data: Observed) -> Array:

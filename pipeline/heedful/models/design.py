@@ -18,12 +18,16 @@ Response = Literal["threshold", "mnrm", "irtree"]
 
 @dataclass(frozen=True)
 class Model:
-    """`by_scale` models have no times, and fit each scale alone with a free covariance in every group."""
+    """`by_scale` models have no times, and fit each scale alone with a free covariance in every group.
+
+    Under `fading`, the careless class is a state that a person enters and leaves from screen to screen.
+    """
 
     response: Response = "threshold"
     styled: bool = False
     careless: bool = False
     by_scale: bool = False
+    fading: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,23 @@ class Design:
     clocks: tuple[Clock, ...] = ()
     truncated: bool = False
     groups: tuple[str, ...] = ("",)
+    group_intensities: bool = False
+
+    @property
+    def sections(self) -> tuple[str | None, ...]:
+        """The stretches over which attention holds: the screens if it fades, else the whole questionnaire."""
+        return tuple(dict.fromkeys(item.screen for item in self.items)) if self.model.fading else (None,)
+
+    @property
+    def section_items(self) -> np.ndarray:
+        """[section, item]: which items each section holds."""
+        return np.array([[section in (None, item.screen) for item in self.items] for section in self.sections])
+
+    @property
+    def group_means(self) -> list[tuple[int, int]]:
+        """Trait and group of every mean to estimate. A group's own time intensities leave its speed none."""
+        traits = range(self.group_intensities, len(self.traits))
+        return [(trait, group) for trait in traits for group in range(1, len(self.groups))]
 
     @property
     def scales(self) -> tuple[str, ...]:

@@ -7,20 +7,22 @@ import pandas as pd
 
 from heedful.models.design import Array, Design
 from heedful.models.timing import clock_rows
-from heedful.pauses import without_pauses
+from heedful.pauses import pause_fences, without_pauses
 from heedful.survey import Survey
 
 OTHER_GROUPS = "(other)"
+FEWEST_FOR_OWN_FENCE = 200
 
 
 class Observed(NamedTuple):
     """The last axis of every array is the person."""
 
     option: Array  # [item]: from 0, in the scale's direction; -1 for no answer
-    chosen_counts: Array  # how often each option was chosen, for each number of options in turn
+    chosen_counts: Array  # [section, option]: how often each was chosen, for each number of options in turn
     log_time: Array  # [item or screen]: log seconds per item; 0 where there is none
     timed: Array  # [item or screen]: 1 where there is a time that is no pause
     log_fence: Array  # [item or screen]
+    order: Array  # [position]: the section shown there
     group: Array  # place in the design's groups; -1 for none of them
     weight: Array
 
@@ -46,10 +48,10 @@ def clock_seconds(design: Design, survey: Survey) -> np.ndarray:
     return np.where((found > 0) & np.isfinite(found), found, np.nan)
 
 
-def chosen_options(design: Design, survey: Survey) -> np.ndarray:
-    """[person, item]: the survey's options for the design's items."""
+def item_columns(design: Design, survey: Survey) -> list[int]:
+    """Where the survey has the design's items."""
     names = [item.name for item in survey.items]
-    return survey.options[:, [names.index(item.name) for item in design.items]]
+    return [names.index(item.name) for item in design.items]
 
 
 def group_numbers(design: Design, survey: Survey) -> np.ndarray:
@@ -61,24 +63,56 @@ def group_numbers(design: Design, survey: Survey) -> np.ndarray:
     return numbers.astype(np.int32)
 
 
-def observe(design: Design, survey: Survey, fences: np.ndarray) -> Observed:
-    """`fences` gives each clock's pause fence in seconds, and counts only if the design is truncated."""
-    chosen = chosen_options(design, survey).T.astype(np.int8) - 1
-    counts = design.option_counts[:, None]
-    mirrored = design.reversed_items[:, None] & (chosen >= 0)
-    tallies = [(chosen[counts[:, 0] == n] == k).sum(axis=0) for n in design.distinct_option_counts for k in range(n)]
+def group_fences(design: Design, survey: Survey) -> np.ndarray:
+    """[group, clock] pause fences. Languages read at different speeds, so a large group has its own."""
+    seconds, group = clock_seconds(design, survey), group_numbers(design, survey)
+    fences = np.tile(pause_fences(seconds), (len(design.groups), 1))
+    for number in range(len(design.groups)) if len(design.groups) > 1 else ():
+        own = seconds[group == number]
+        fences[number] = np.where(
+            np.isfinite(own).sum(axis=0) >= FEWEST_FOR_OWN_FENCE, pause_fences(own), fences[number]
+        )
+    return fences
 
+
+def observe(design: Design, survey: Survey, fences: np.ndarray) -> Observed:
+    """`fences` are as `group_fences` gives them, and count only if the design is truncated."""
+    chosen = survey.options[:, item_columns(design, survey)].T.astype(np.int8) - 1
+    counts = design.option_counts
+    mirrored = design.reversed_items[:, None] & (chosen >= 0)
+    tallies = [
+        [
+            (chosen[items & (counts == n)] == k).sum(axis=0, dtype=np.float32)
+            for n in design.distinct_option_counts
+            for k in range(n)
+        ]
+        for items in design.section_items
+    ]
+
+    group = group_numbers(design, survey)
+    own_fences = fences.astype(np.float32)[group]
     seconds, sizes = clock_seconds(design, survey), np.array([clock.size for clock in design.clocks], np.float32)
-    log_time = np.log((without_pauses(seconds, fences) if design.truncated else seconds) / sizes).T
+    log_time = np.log((without_pauses(seconds, own_fences) if design.truncated else seconds) / sizes).T
     rows = clock_rows(design).astype(np.float32) if design.times else np.zeros((0, 0), np.float32)
-    log_fence = (rows @ np.log(fences / sizes)).astype(np.float32)
     weight = survey.persons["weight"].fillna(0).to_numpy(float) if "weight" in survey.persons else np.ones(len(survey))
     return Observed(
-        option=np.where(mirrored, counts - 1 - chosen, chosen).astype(np.int8),
-        chosen_counts=np.array(tallies, np.float32),
+        option=np.where(mirrored, counts[:, None] - 1 - chosen, chosen).astype(np.int8),
+        chosen_counts=np.array(tallies),
         log_time=rows @ np.nan_to_num(log_time),
         timed=rows @ np.isfinite(log_time),
-        log_fence=np.broadcast_to(log_fence[:, None], (len(rows), len(survey))),
-        group=group_numbers(design, survey),
+        log_fence=rows @ np.log(own_fences / sizes).T,
+        order=_order_shown(design, survey),
+        group=group,
         weight=weight,
     )
+
+
+def _order_shown(design: Design, survey: Survey) -> np.ndarray:
+    """By the screens' own order, else by their items' positions, else as listed. Screens never seen come last."""
+    places = np.zeros((len(design.sections), len(survey)))
+    if design.model.fading and survey.screen_order is not None and set(design.sections) <= set(survey.screens):
+        places = survey.screen_order[:, [survey.screens.index(str(section)) for section in design.sections]].T
+    elif design.model.fading and survey.position is not None:
+        position = survey.position[:, item_columns(design, survey)]
+        places = np.array([np.fmin.reduce(position[:, items], axis=1) for items in design.section_items])
+    return np.argsort(places, axis=0, kind="stable").astype(np.int16)

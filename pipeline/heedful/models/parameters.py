@@ -3,7 +3,7 @@
 `Values` maps a family, such as `threshold`, to a flat array in the order of its labels.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -22,7 +22,8 @@ def labels(design: Design) -> dict[str, list[str]]:
     if design.times:
         found |= {"distance_effect": [""], "time_sd": [""]}
     found |= _population_labels(design) | _item_labels(design)
-    found["time_intensity"] = [clock.name for clock in design.clocks]
+    groups = [f",{group}" for group in design.groups] if design.group_intensities else [""]
+    found["time_intensity"] = [clock.name + group for clock in design.clocks for group in groups]
     return {family: entries for family, entries in found.items() if entries}
 
 
@@ -68,10 +69,12 @@ def to_params(design: Design, values: Values) -> Params:
     xp = values["discrimination"].__array_namespace__()
     params = _item_params(design, values) | _population_params(design, values)
     if design.times:
-        params["intensity"] = clock_rows(design) @ values["time_intensity"]
+        params["intensity"] = clock_rows(design) @ values["time_intensity"].reshape(len(design.clocks), -1)
         params |= {name: values[name][0] for name in ("distance_effect", "time_sd")}
     if design.model.careless:
-        rate = values["careless_rate"][-len(design.groups) :]
+        rate = values["first_careless_rate" if design.model.fading else "careless_rate"][-len(design.groups) :]
+        if design.model.fading:
+            params |= {"fade_rate": values["fade_rate"], "recovery_rate": values["recovery_rate"][0]}
         params |= {"log_careless_rate": xp.log(rate), "log_attentive_rate": xp.log1p(-rate)}
         params["careless_log_share"] = xp.log(values["careless_share"])
         if design.times:
@@ -92,13 +95,16 @@ def _in_group(design: Design, label: str, group: str) -> str:
 
 def _careless_labels(design: Design) -> dict[str, list[str]]:
     found = {"careless_rate": [""] + (list(design.groups) if len(design.groups) > 1 else [])}
+    if design.model.fading:
+        found["careless_rate_at"] = [str(position + 1) for position in range(len(design.sections))]
+        found |= {"first_careless_rate": list(design.groups), "fade_rate": list(design.groups), "recovery_rate": [""]}
     found["careless_share"] = [f"{k + 1} of {n}" for n in design.distinct_option_counts for k in range(n)]
     return found | ({"careless_time_mean": [""], "careless_time_sd": [""]} if design.times else {})
 
 
 def _population_labels(design: Design) -> dict[str, list[str]]:
     pairs = [f"{one},{other}" for one, other in combinations(design.traits, 2)]
-    focal = [f"{trait},{group}" for trait in design.traits for group in design.groups[1:]]
+    focal = [f"{design.traits[trait]},{design.groups[group]}" for trait, group in design.group_means]
     if design.model.by_scale:
         covariances = [_in_group(design, pair, group) for pair in pairs for group in design.groups]
         return {"mean": focal, "variance": focal, "covariance": covariances}
@@ -115,7 +121,7 @@ def _item_labels(design: Design) -> dict[str, list[str]]:
     return found | {"intercept": steps, "threshold": steps * (design.model.response == "mnrm")}
 
 
-def _spread(flat: Array, places: list[tuple[int, ...]], shape: tuple[int, ...], fill: float = 0.0) -> Array:
+def _spread(flat: Array, places: Sequence[tuple[int, ...]], shape: tuple[int, ...], fill: float = 0.0) -> Array:
     """An array of `shape` with `flat` at `places` and `fill` elsewhere."""
     if not places:
         return np.full(shape, fill)
@@ -133,7 +139,7 @@ def _item_params(design: Design, values: Values) -> Params:
     shape = (design.option_counts.max() - 1, len(design.items))
     params["step"] = _spread(step_mirror(design) @ steps, [(step, j) for j, step in design.steps], shape)
     if "style_slope" in values:
-        places: list[tuple[int, ...]] = list(showing_items(design))
+        places = showing_items(design)
         params["style_slope"] = _spread(values["style_slope"], places, (len(design.styles), len(design.items)))
     if "side_discrimination" in values:
         params["side_slope"] = values["side_discrimination"]
@@ -144,10 +150,10 @@ def _population_params(design: Design, values: Values) -> Params:
     """`mean` is [trait, group]. `root`, [trait, trait, group], factors the covariance; groups may share one."""
     xp = values["discrimination"].__array_namespace__()
     n_traits, n_groups = len(design.traits), len(design.groups)
-    focal: list[tuple[int, ...]] = [(d, g) for d in range(n_traits) for g in range(1, n_groups)]
+    focal = design.group_means
     pairs = list(combinations(range(n_traits), 2))
     if design.model.by_scale:
-        places: list[tuple[int, ...]] = [(g, *pair) for pair in pairs for g in range(n_groups)]
+        places = [(g, *pair) for pair in pairs for g in range(n_groups)]
         upper = _spread(values.get("covariance"), places, (n_groups, n_traits, n_traits))
         variances = _spread(values.get("variance"), focal, (n_traits, n_groups), 1.0)
         root = xp.linalg.cholesky(upper + upper.mT + variances.T[..., None] * np.eye(n_traits))

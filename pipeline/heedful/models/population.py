@@ -10,7 +10,7 @@ def in_group(by_group: Array, group: Array) -> Array:
     n_groups = by_group.shape[-2]
     if n_groups == 1:
         return by_group[..., 0, :]
-    return (by_group * (np.arange(n_groups)[:, None] == group)).sum(axis=-2)
+    return by_group.__array_namespace__().where(np.arange(n_groups)[:, None] == group, by_group, 0).sum(axis=-2)
 
 
 def traits_from(params: Params, standard: Array, group: Array) -> Array:

@@ -1,16 +1,18 @@
 """The NumPyro model of the parameters: priors, constraints, and coordinates in which the posterior is nearly normal."""
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import numpyro
 import numpyro.distributions as dist
 
+from heedful.models.attention import reported_rates
 from heedful.models.design import Array, Design
-from heedful.models.parameters import Values, showing_items, step_mirror, step_sums
+from heedful.models.parameters import Values, labels, showing_items, step_mirror, step_sums
 from heedful.models.timing import SD_FLOOR
 from heedful.study.analysis import Priors
 
-GAP_UNIT = 0.1  # log seconds; a gap well above this is estimated on a linear scale
+GAP_UNIT = 0.03  # log seconds; a gap well above this moves on a linear scale, one below it on a log scale
 
 
 def sample_values(design: Design, priors: Priors, group_shares: Array) -> Values:
@@ -19,8 +21,7 @@ def sample_values(design: Design, priors: Priors, group_shares: Array) -> Values
     if design.times:
         values |= _times(design, priors)
     if design.model.careless:
-        rates = numpyro.sample("careless_rate", dist.Beta(*priors.careless_rate).expand([len(design.groups)]))
-        values["careless_rate"] = jnp.append(rates @ group_shares, rates) if len(rates) > 1 else rates
+        values |= _rates(design, priors, group_shares)
         concentration = priors.careless_share_concentration
         shares = [
             numpyro.sample(f"careless_share_{n}", dist.Dirichlet(np.full(n, float(concentration))))
@@ -28,6 +29,16 @@ def sample_values(design: Design, priors: Priors, group_shares: Array) -> Values
         ]
         values["careless_share"] = jnp.concatenate(shares)
     return values
+
+
+def _rates(design: Design, priors: Priors, group_shares: Array) -> Values:
+    first = numpyro.sample("careless_rate", dist.Beta(*priors.careless_rate).expand([len(design.groups)]))
+    rates = {"careless_rate": first}
+    if design.model.fading:
+        rates["first_careless_rate"] = first
+        rates["fade_rate"] = numpyro.sample("fade_rate", dist.Uniform().expand([len(design.groups)]))
+        rates["recovery_rate"] = numpyro.sample("recovery_rate", dist.Uniform().expand([1]))
+    return rates | reported_rates(design, rates, group_shares)
 
 
 def _items(design: Design, priors: Priors) -> Values:
@@ -53,7 +64,7 @@ def _population(design: Design, priors: Priors) -> Values:
     n_traits, n_focal = len(design.traits), len(design.groups) - 1
     values = {}
     if n_focal:
-        values["mean"] = numpyro.sample("mean", dist.Normal(0, priors.group_mean_sd).expand([n_traits * n_focal]))
+        values["mean"] = numpyro.sample("mean", dist.Normal(0, priors.group_mean_sd).expand([len(design.group_means)]))
     if design.free_sds:
         values["sd"] = numpyro.sample("sd", dist.HalfCauchy(priors.sd_scale).expand([design.free_sds]))
     sds = jnp.ones((n_traits, n_focal + 1))
@@ -78,15 +89,26 @@ def _times(design: Design, priors: Priors) -> Values:
         numpyro.factor(f"{name}_prior", dist.HalfCauchy(priors.sd_scale).log_prob(SD_FLOOR + excess))
         return SD_FLOOR + excess
 
-    intensity = numpyro.sample("time_intensity", dist.ImproperUniform(dist.constraints.real, (len(design.clocks),), ()))
+    n_intensities = len(labels(design)["time_intensity"])
+    intensity = numpyro.sample("time_intensity", dist.ImproperUniform(dist.constraints.real, (n_intensities,), ()))
     values = {"time_intensity": intensity, "time_sd": time_sd("time_sd")}
     values["distance_effect"] = numpyro.sample("distance_effect", dist.Normal(0, priors.distance_effect_sd).expand([1]))
     offsets = intensity
     if design.model.careless:
-        # The paper's prior on the careless mean and the intensities' offsets from it, with the intensities kept free.
-        gap = numpyro.sample("gap", dist.ImproperUniform(dist.constraints.softplus_positive, (1,), ()))
-        mean = intensity.min() - GAP_UNIT * gap
+        mean = _below(intensity)
         values |= {"careless_time_mean": mean, "careless_time_sd": time_sd("careless_time_sd")}
-        offsets = jnp.append(intensity - mean, mean)
+        offsets = jnp.append(intensity - mean, mean)  # the paper's prior, with the intensities kept free
     numpyro.factor("time_intensity_prior", dist.Normal(0, priors.time_mean_sd).log_prob(offsets))
     return values
+
+
+def _below(intensity: Array) -> Array:
+    """A careless mean that ranges over all values below the least intensity, as the gap ranges over the positive.
+
+    The minimum is softened by the gap itself: a plain one has a kink where intensities tie, as a binding bound
+    makes them.
+    """
+    gap = GAP_UNIT * numpyro.sample("gap", dist.ImproperUniform(dist.constraints.softplus_positive, (1,), ()))
+    log_shares = jax.nn.log_softmax(-intensity / gap)
+    numpyro.factor("gap_jacobian", jnp.log1p(-jnp.exp(log_shares) @ log_shares))
+    return -gap * (1 + jax.nn.logsumexp(-intensity / gap))

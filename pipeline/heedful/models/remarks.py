@@ -19,7 +19,7 @@ def remarks(design: Design, data: Observed) -> Iterator[str]:
             np.bincount(cells, minlength=n_groups * (item.n_options + 1)).reshape(n_groups, -1)[:, 1:][:, :: item.key]
             > 0
         )
-        given = used.any(axis=1)
+        given = used.sum(axis=1) > 0
         if not given.all():
             yield f"Item {item.name} has no answers in {_groups(design, ~given)}; it is fitted on the other groups."
         for option in np.flatnonzero((~used & given[:, None]).any(axis=0)):

@@ -17,6 +17,7 @@ MOST_OPTIONS = 11
 MOST_ITEMS = 400
 MOST_GROUPS = 250
 MOST_TRAITS = 24
+MOST_SCREENS = 100
 MOST_GRID_STYLES = 2
 MOST_GRID_OPTIONS = 400  # items times options, in one scale
 FEWEST_UNTIMED_ITEMS = 10
@@ -155,7 +156,7 @@ def _with_times(design: Design, survey: Survey, analysis: Analysis, notes: list[
         clocks = [Clock(item.name, (j,)) for j, item in enumerate(design.items) if item.name in timed]
     elif design.model.careless and analysis.times != "none":
         raise StudyError(
-            "analysis.models: the careless class needs item times, or times for two screens, and the data have neither. "
+            "analysis.models: the careless class needs times for items or for two screens; the data have neither. "
             'Set `times = "none"` under [analysis] to tell the classes apart by answers alone, which is much weaker.'
         )
     if times and len(clocks) < 2:
@@ -163,7 +164,10 @@ def _with_times(design: Design, survey: Survey, analysis: Analysis, notes: list[
             f"only {len(clocks)} of the model's items or screens have times, too few to tell speed from noise. "
             'Check the time columns, or set `times = "none"` under [analysis].'
         )
-    return replace(design, times=times, clocks=tuple(clocks), truncated=bool(times) and analysis.pauses == "discount")
+    if not times:
+        return design
+    design = replace(design, times=times, clocks=tuple(clocks), truncated=analysis.pauses == "discount")
+    return replace(design, group_intensities=analysis.group_intensities and len(design.groups) > 1)
 
 
 def _require_identified(design: Design) -> None:
@@ -176,6 +180,11 @@ def _require_identified(design: Design) -> None:
         raise StudyError(
             f"analysis.times: without times, {len(design.items)} items cannot tell careless answers from unusual "
             f"attentive ones; it takes at least {FEWEST_UNTIMED_ITEMS}. Add scales, or fit `ers` instead."
+        )
+    if design.model.fading and (None in design.sections or not 2 <= len(design.sections) <= MOST_SCREENS):
+        raise StudyError(
+            f"analysis.models: `fading` needs every item on a known screen, and 2 to {MOST_SCREENS} screens; there are "
+            f"{len(set(design.sections) - {None})}. List each screen's items under [screens], or fit `joint`."
         )
     if not design.model.by_scale:
         return

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow.parquet as pq
 
 from heedful.etl import read_survey
-from heedful.fit import UNCONVERGED
+from heedful.fit import UNCONVERGED, finish_saving
 from heedful.plan import keys
 from heedful.plan.keys import Key, digest
 from heedful.plan.stamps import Stamp, Stamps
@@ -124,6 +124,7 @@ class State:
         return {result: why for result in present if (why := self.stamps[result].key.why_not(wanted[result]))}
 
     def _saved_fit(self, path: str) -> SavedFit | None:
+        finish_saving(self.out / path)
         try:
             diagnostics = read_json(self.out / path / "fit.json")
         except FileNotFoundError:
@@ -133,7 +134,7 @@ class State:
 
 
 def is_whole(folder: Path, run: str) -> bool:
-    """Whether a fit's tables are those of the run that its fit.json names. A crash while saving can mix two."""
+    """Whether a fit's tables are those of the run that its fit.json names. A copy cut short can mix two."""
     tables = [folder / "parameters.parquet", folder / "persons.parquet"]
     present = all(file.exists() for file in [*tables, folder / "model.json"])
     return present and all(pq.read_schema(table).metadata[b"heedful.run"] == run.encode() for table in tables)

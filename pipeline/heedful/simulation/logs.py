@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from heedful.errors import StudyError
+from heedful.simulation.people import Pattern
 from heedful.simulation.questionnaire import Simulated, simulate
 from heedful.survey import Survey
 
@@ -34,7 +35,7 @@ def write_study(
         raise StudyError(f"{folder / taken[0]}: exists and is not from a simulation. Choose another folder.")
     if not 0 <= careless_rate < 1:
         raise StudyError(f"careless rate: {careless_rate} is no share. Give one from 0 to below 1.")
-    patterns = ("random", "straight", "diagonal")
+    patterns: list[Pattern] = ["random", "straight", "diagonal"]
     simulated = simulate(people, scales, options, truth={"careless_rate": careless_rate}, patterns=patterns, seed=seed)
 
     (folder / "truth").mkdir(parents=True, exist_ok=True)

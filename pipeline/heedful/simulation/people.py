@@ -6,14 +6,15 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from heedful.models import response, timing
+from heedful.models.attention import draw_states
 from heedful.models.design import Design, Params
-from heedful.models.population import in_group, traits_from
+from heedful.models.population import traits_from
 
 Pattern = Literal["random", "straight", "diagonal"]
 
 
 class People(NamedTuple):
-    """A row per person: options as chosen, from 1; the seconds of each clock; the traits; the class."""
+    """A row per person: options as chosen, from 1; the seconds of each clock; the traits; each section's class."""
 
     options: np.ndarray
     seconds: np.ndarray
@@ -32,23 +33,21 @@ def draw_people(
     n_people = len(group)
     traits = traits_from(params, rng.standard_normal((len(design.traits), 1, n_people)), group)
     options = _choose(response.probabilities(design, params, traits[:, 0]), rng)
-    careless = np.zeros(n_people, bool)
-    if design.model.careless:
-        careless = rng.random(n_people) < np.exp(in_group(params["log_careless_rate"], group))
-        for turn, pattern in enumerate(patterns):
-            rows = np.flatnonzero(careless)[turn :: len(patterns)]
-            options[:, rows] = _careless_options(design, params, pattern, len(rows), rng)
+    careless = draw_states(design, params, group, rng)
+    for turn, pattern in enumerate(patterns) if design.model.careless else ():
+        rows = np.flatnonzero(careless.any(axis=0))[turn :: len(patterns)]
+        idle = _careless_options(design, params, pattern, len(rows), rng)
+        options[:, rows] = np.where(design.section_items.T @ careless[:, rows], idle, options[:, rows])
 
     seconds = np.zeros((n_people, 0))
     if design.times:
-        mean, sd = (
-            timing.clock_rows(design).T @ timing.expected_log_time(design, params, traits)[:, 0],
-            params["time_sd"],
-        )
+        mean, sd = timing.expected_log_time(design, params, traits, group)[:, 0], params["time_sd"]
         if design.model.careless:
-            mean, sd = np.where(careless, params["careless_mean"], mean), np.where(careless, params["careless_sd"], sd)
-        seconds = np.exp(mean + sd * rng.standard_normal(mean.shape)).T * [clock.size for clock in design.clocks]
-    return People(options.T.astype(np.int8) + 1, seconds.astype(np.float32), traits[:, 0].T, careless)
+            idling = timing.section_rows(design).T @ careless
+            mean, sd = np.where(idling, params["careless_mean"], mean), np.where(idling, params["careless_sd"], sd)
+        log_times = (mean + sd * rng.standard_normal(mean.shape)).T @ timing.clock_rows(design)
+        seconds = np.exp(log_times) * [clock.size for clock in design.clocks]
+    return People(options.T.astype(np.int8) + 1, seconds.astype(np.float32), traits[:, 0].T, careless.T)
 
 
 def _choose(probabilities: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -1,16 +1,17 @@
 """A simulated survey with known truth. The default values are those of Ulitzsch et al.'s recovery study."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from heedful.errors import StudyError, suggest
+from heedful.models.attention import reported_rates
 from heedful.models.catalogue import MODELS
 from heedful.models.design import Clock, Design
-from heedful.models.parameters import labels, names, shared_params, step_sums
+from heedful.models.parameters import labels, names, shared_params, step_sums, values_from
 from heedful.models.specify import MOST_OPTIONS, with_styles
 from heedful.models.tree import tree
 from heedful.simulation.people import Pattern, draw_people
@@ -24,6 +25,7 @@ TIME_INTENSITIES = (0.95, 1.2, 1.2, 1.45)
 USUAL = {"careless_rate": 0.05, "careless_time_mean": 0.7, "careless_time_sd": 1.25, "distance_effect": 0.05}
 USUAL |= {"time_sd": 0.5, "sd": 0.55, "sd[speed]": 0.2, "cor[speed,ers]": -0.2, "variance": 1.0, "style_slope": 0.8}
 USUAL |= {"discrimination": 1.0, "side_discrimination": 0.7}
+USUAL |= {"first_careless_rate": 0.03, "fade_rate": 0.05, "recovery_rate": 0.2}
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,12 @@ def simulate(
         for name in (f"s{s}_{j + 1}" for j in range(size))
     )
     design = _design(model, items, tuple(sizes), parse_settings(Analysis, analysis or {}, "analysis"))
-    return simulate_from(design, _truth(design, truth or {}), list(sizes.values()), patterns, seed)
+    named = _truth(design, truth or {})
+    if design.model.careless:  # the overall rates follow from the groups'
+        values = values_from(design, named)
+        values |= reported_rates(design, values, np.array(list(sizes.values())) / sum(sizes.values()))
+        named = dict(zip(names(design), np.concatenate(list(values.values())).tolist(), strict=True))
+    return simulate_from(design, named, list(sizes.values()), patterns, seed)
 
 
 def simulate_from(
@@ -86,7 +93,9 @@ def simulate_from(
     elif design.times:
         times = {"screens": tuple(clock.name for clock in design.clocks), "screen_seconds": drawn.seconds}
         times["screen_sizes"] = tuple(clock.size for clock in design.clocks)
-    known = persons.assign(careless=drawn.careless).join(pd.DataFrame(drawn.traits, columns=design.traits))
+    known = persons.join(pd.DataFrame(drawn.traits, columns=design.traits)).assign(careless=drawn.careless.any(axis=1))
+    if design.model.fading:
+        known = known.join(pd.DataFrame(drawn.careless, columns=[f"careless[{screen}]" for screen in design.sections]))
     return Simulated(Survey(persons, design.items, drawn.options, **times), design, pd.Series(truth), known)
 
 
@@ -103,6 +112,7 @@ def _design(name: str, items: tuple[Item, ...], groups: tuple[str, ...], analysi
     else:
         clocks = tuple(Clock(item.name, (j,)) for j, item in enumerate(items))
         design = Design(model, items, times="item", clocks=clocks, groups=groups)
+    design = replace(design, group_intensities=analysis.group_intensities and bool(design.times) and len(groups) > 1)
     showing = any(item.n_options > 2 for item in items)
     return with_styles(design, analysis) if showing else design
 
@@ -121,7 +131,9 @@ def _truth(design: Design, given: Mapping[str, float]) -> dict[str, float]:
     arrays = {
         "threshold": thresholds,
         "intercept": step_sums(design) @ steps,
-        "time_intensity": np.resize(TIME_INTENSITIES, len(design.clocks)),
+        "time_intensity": np.resize(TIME_INTENSITIES, len(design.clocks)).repeat(
+            len(design.groups) ** design.group_intensities
+        ),
         "careless_share": [1 / count for count in design.distinct_option_counts for _ in range(count)],
     }
     usual = USUAL | {f"cor[{one},{other}]": 0.4 for one in design.scales for other in design.scales}

@@ -29,6 +29,7 @@ class Analysis(Section):
     styles: Texts | None = Field(None, min_length=1)
     scoring: dict[str, tuple[float, ...]] = Field(default_factory=dict)
     times: Literal["auto", "item", "screen", "none"] = "auto"
+    group_intensities: bool = False
     pauses: Literal["discount", "keep"] = "discount"
     method: Literal["auto", "nuts", "ml"] = "auto"
     priors: Priors = Priors()
