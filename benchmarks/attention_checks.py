@@ -15,7 +15,13 @@ from scipy.stats import rankdata
 import heedful
 from heedful.study.screening import INDICES
 
-PAGES = {"mania": (7, 4), "depression": (7, 4), "anxiety": (7, 4), "artistic": (6, 7), "greed": (6, 7)}  # items, options
+PAGES = {
+    "mania": (7, 4),
+    "depression": (7, 4),
+    "anxiety": (7, 4),
+    "artistic": (6, 7),
+    "greed": (6, 7),
+}  # items, options
 
 
 def survey_and_failures(folder):

@@ -87,7 +87,9 @@ def nuts_seconds(shared, folder, name):
     """Warm-up, plus sampling scaled to 400 effective draws at the long run's effective draws per draw."""
     script, data = shared / "baselines" / "run_numpyro.py", shared / "baselines" / f"{name}.csv.gz"
     command_seconds(sys.executable, script, data, folder / "nuts.json", *SHORT_RUNS[name])
-    short, long = (json.loads(file.read_text()) for file in (folder / "nuts.json", data.with_name(f"{name}.numpyro.json")))
+    short, long = (
+        json.loads(file.read_text()) for file in (folder / "nuts.json", data.with_name(f"{name}.numpyro.json"))
+    )
     per_draw = (short["cpu_s"] - short["warmup_cpu_s"]) / short["draws"]
     return short["warmup_cpu_s"] + per_draw * long["draws"] * 400 / long["min_ess"]
 
@@ -117,7 +119,10 @@ def against_mirt(shared, folder, rscript):
         cold = in_new_process(survey, *GRID_MODELS)[2]
         warm = in_new_process(survey, *np.repeat(GRID_MODELS, 2).tolist())[0][1::2]
         for model, peer, (seconds, found) in zip(GRID_MODELS, theirs, warm, strict=True):
-            print(f"{name} {model:7} mirt {peer:5.1f} s, ours {seconds:.3f} s, {peer / seconds:4.0f} times", found["converged"])
+            print(
+                f"{name} {model:7} mirt {peer:5.1f} s, ours {seconds:.3f} s, {peer / seconds:4.0f} times",
+                found["converged"],
+            )
         print(f"{name} all three in a cold process, imports included: {cold:.1f} s, {sum(theirs) / cold:.1f} times")
 
 

@@ -7,6 +7,8 @@ import pytest
 
 from estimation.references import mirt_survey
 from heedful import fit_model
+from heedful.estimation.grid import GridLikelihood
+from heedful.estimation.likelihood import padded
 
 FILES = {"sim": "sim_mnrm", "pisa": "pisa_st24"}
 FINE_GRID_MAXIMA = {
@@ -50,12 +52,29 @@ def test_estimates_errors_criteria_and_scores(shared, data, model):
     for row in fit.parameters[~fit.parameters["name"].str.startswith("threshold")].itertuples():
         of_group = row.name.startswith(("mean", "variance", "covariance"))
         assert row.estimate == pytest.approx(estimates[row.name], abs=0.02 if of_group else 0.1), row.name
-        assert row.sd == pytest.approx(errors[row.name], rel=0.03), row.name
+        # In this one fit mirt's coarse grid moves the intercepts, and their errors with them: see the next test.
+        if (data, model) != ("pisa", "mnrm") or not row.name.startswith("intercept"):
+            assert row.sd == pytest.approx(errors[row.name], rel=0.03), row.name
 
     eap = oracle["eap_first20_each_group"]
     scores, traits = fit.persons.iloc[np.array(eap["row"]) - 1], ["s", "ers[s]"][: 1 + (model != "gpcm")]
     np.testing.assert_allclose(scores[traits], np.reshape(eap["mean"], (40, -1)), atol=0.02)
     np.testing.assert_allclose(scores[[f"{one}_sd" for one in traits]], np.reshape(eap["sd"], (40, -1)), atol=0.02)
+
+
+def test_on_mirts_own_grid_every_estimate_and_error_is_mirts(shared, monkeypatch):
+    def use_mirts_grid(likelihood, flat):
+        points = np.reshape(np.meshgrid(*[np.linspace(-6, 6, 31, dtype=np.float32)] * 2), (2, -1))
+        likelihood.points = padded(points, likelihood.n_points)
+        likelihood.unused = np.arange(likelihood.n_points) >= 31**2
+
+    monkeypatch.setattr(GridLikelihood, "adapt", use_mirts_grid)
+    oracle = json.loads((shared / "oracles" / "mirt" / "pisa_mnrm_tight.json").read_text())
+    fit = fit_model(mirt_survey(shared, "pisa_st24"), "mnrm", {"reference_group": oracle["reference_group"]})
+    assert fit.diagnostics["log_likelihood"] == pytest.approx(oracle["loglik"], abs=0.005)
+    table = fit.parameters[~fit.parameters["name"].str.startswith("threshold")]
+    np.testing.assert_allclose(table["estimate"], table["name"].map(by_our_names(oracle)), atol=0.003)
+    np.testing.assert_allclose(table["sd"], table["name"].map(by_our_names(oracle["standard_errors"])), rtol=0.003)
 
 
 @pytest.mark.parametrize("model", ["gpcm", "mnrm", "irtree"])

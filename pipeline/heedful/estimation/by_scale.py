@@ -20,23 +20,25 @@ from heedful.models.parameters import labels, names, showing_items, values_from
 
 LARGEST_SHIFT = 0.1  # standard errors, when the grid is staggered
 MOST_GRIDS = 4  # each has twice the points of the one before
-FULL_SEARCH = 100  # iterations; a search stopped sooner says nothing about whether there is a style
+FIRST_LOOK = 40  # iterations; data with a style take about 10
 CLEAR_Z = 5.0  # of a style's median slope; below it, the style has to earn its place against a fit without
 
 
 def estimate_scale(space: Space, data: Observed, sampling: SamplingDesign, budget: Budget) -> tuple[Design, Estimate]:
     """The estimate, and the design it belongs to, which has no styles if the data show none."""
     design = space.design
-    estimate = _estimate(space, data, sampling, budget)
-    cut_short = estimate.diagnostics["iterations"] >= budget.iterations < FULL_SEARCH or budget.out_of_time
-    if not design.styles or cut_short or _clearly_styled(design, estimate):
-        return design, _oriented(design, estimate)
+    if not design.styles or budget.iterations <= FIRST_LOOK:
+        return design, _oriented(design, _estimate(space, data, sampling, budget))
+    # Without a style in the data the search wanders, so take a short look before a long one.
+    look = _estimate(space, data, sampling, replace(budget, iterations=FIRST_LOOK), n_grids=1)
+    if budget.out_of_time or _clearly_styled(design, look):
+        return design, _oriented(design, look)
 
     bare_space = Space(replace(design, styles=()), space.priors, space.group_shares)
     bare = _estimate(bare_space, data, sampling, budget)
-    gain = estimate.diagnostics["log_likelihood"] - bare.diagnostics["log_likelihood"]
+    gain = look.diagnostics["log_likelihood"] - bare.diagnostics["log_likelihood"]
     if 2 * gain > (space.size - bare_space.size) * np.log(len(data.group)):
-        return design, _oriented(design, estimate)
+        return design, _oriented(design, _estimate(space, data, sampling, budget))
     bare.parameters = bare.parameters.set_index("name").reindex(names(design)).reset_index()
     bare.notes.append(
         f"Scale {design.scales[0]} shows no response style (by BIC, against the same model without one). "
@@ -45,11 +47,13 @@ def estimate_scale(space: Space, data: Observed, sampling: SamplingDesign, budge
     return bare_space.design, bare
 
 
-def _estimate(space: Space, data: Observed, sampling: SamplingDesign, budget: Budget) -> Estimate:
+def _estimate(
+    space: Space, data: Observed, sampling: SamplingDesign, budget: Budget, n_grids: int = MOST_GRIDS
+) -> Estimate:
     likelihood = GridLikelihood(space.design, data)
     target = Target(space, likelihood, with_prior=False)
     point = space.point(first_start(space.design, data))
-    for _ in range(MOST_GRIDS):
+    for _ in range(n_grids):
         mode = maximise(target, point, budget)
         information = _information(target, likelihood, mode.point)
         point, estimate = maximum_likelihood(target, mode, information, sampling, budget)
@@ -93,7 +97,11 @@ def _clearly_styled(design: Design, estimate: Estimate) -> bool:
     style = np.array([s for s, _ in showing_items(design)])
     z = np.abs(slopes["estimate"] / slopes["sd"]).fillna(0).to_numpy()
     covariances_known = table["sd"][table["name"].str.startswith("covariance[")].notna().all()
-    return bool(covariances_known) and all(np.median(z[style == s]) > CLEAR_Z for s in range(len(design.styles)))
+    return (
+        estimate.diagnostics["converged"]
+        and covariances_known
+        and all(np.median(z[style == s]) > CLEAR_Z for s in range(len(design.styles)))
+    )
 
 
 def _oriented(design: Design, estimate: Estimate) -> Estimate:

@@ -88,7 +88,7 @@ def expected_features(table: Array, group: Array, answers: Array, features: Arra
     return posterior @ features / totals[:, None]
 
 
-@partial(jax.jit, static_argnums=0, donate_argnums=1)
+@partial(compiled, static_argnums=0, donate_argnums=1)
 def add_pair_counts(n_options: int, sums: Array, table: Array, group: Array, answers: Array, weights: Array) -> Array:
     """Add the weight at each point of each pair of options of two items, ordered by the earlier item."""
     _, posterior, totals = _posterior(table, group, answers.astype(table.dtype))

@@ -13,7 +13,8 @@ from heedful.estimation.target import Target
 
 LARGEST_K_HAT = 0.7
 MOST_DRAWS_PER_EFFECTIVE = 50  # beyond this, NUTS is cheaper
-MIRRORED_PAIRS = 12
+FEWEST_MIRRORED_PAIRS = 12
+MOST_RECENTRINGS = 8
 
 
 class Normal(NamedTuple):
@@ -37,11 +38,24 @@ def normal(centre: np.ndarray, covariance: np.ndarray) -> Normal:
 
 
 def recentre(target: Target, proposal: Normal, rng: np.random.Generator) -> Normal:
-    """Move from the mode toward the mean, by a Newton step on the mean gradient over mirrored draws."""
-    offsets = rng.standard_normal((MIRRORED_PAIRS, len(proposal.centre))) @ proposal.root.T
-    gradients = [target.slope(proposal.centre + offset)[1] for offset in (*offsets, *-offsets)]
-    step = np.clip(proposal.root.T @ np.mean(gradients, axis=0), -1, 1)
-    return proposal._replace(centre=proposal.centre + proposal.root @ step)
+    """Move from the mode toward the mean, by Newton steps on the mean gradient over mirrored draws."""
+    centre, root = proposal
+    offsets = rng.standard_normal((max(FEWEST_MIRRORED_PAIRS, len(centre) // 8), len(centre))) @ root.T
+    offsets = np.concatenate([offsets, -offsets])
+
+    def average(at: np.ndarray) -> tuple[float, np.ndarray]:
+        values, gradients = zip(*(target.slope(at + offset) for offset in offsets), strict=True)
+        return float(np.mean(values)), np.clip(root.T @ np.mean(gradients, axis=0), -2, 2)
+
+    value, step = average(centre)
+    for _ in range(MOST_RECENTRINGS):
+        if step @ step < 1:  # so short a step needs no check
+            return Normal(centre + root @ step, root)
+        new_value, new_step = average(centre + root @ step)
+        centre, value, step = (
+            (centre + root @ step, new_value, new_step) if new_value > value else (centre, value, step / 2)
+        )
+    return Normal(centre, root)
 
 
 def importance_sample(

@@ -40,12 +40,15 @@ def kernels(design: Design) -> Kernels:
 
 def over_blocks(design: Design, kernel: Callable[..., Any], flat: Array, count: Array, *people: Any) -> Any:
     size = chunk_size()
-    block = (64 if len(design.items) <= 20 else 32) if on_cpu() else size
+    block = 64 if on_cpu() else size
     params = unflatten(design, flat[:, None])
     traced_once = jax.jit(partial(kernel, design))
 
     def on_block(start: Array) -> Any:
-        return traced_once(params, *jax.tree.map(lambda a: lax.dynamic_slice_in_dim(a, start, block, -1), people))
+        return traced_once(
+            params,
+            *lax.optimization_barrier(jax.tree.map(lambda a: lax.dynamic_slice_in_dim(a, start, block, -1), people)),
+        )
 
     def fill(index: Array, results: Any) -> Any:
         put = partial(lax.dynamic_update_slice_in_dim, start_index=index * block, axis=-1)
@@ -65,7 +68,7 @@ def scores(design: Design, params: Params, data: Observed, nodes: Nodes) -> tupl
     """Each person's log likelihood and its gradient, got by giving every person a copy of the params."""
     own = {name: jnp.broadcast_to(array, (*array.shape[:-1], len(data.group))) for name, array in params.items()}
     values, pull_back = jax.vjp(lambda given: likelihoods(design, given, data, nodes)[0], own)
-    return values, flatten(design, pull_back(jnp.ones_like(values))[0])
+    return values, flatten(design, lax.optimization_barrier(pull_back(jnp.ones_like(values))[0]))
 
 
 def states(design: Design, params: Params, data: Observed, nodes: Nodes) -> Array:

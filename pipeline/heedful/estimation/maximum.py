@@ -12,7 +12,7 @@ from heedful.models.parameters import names
 
 LEAST_INFORMATION = 0.04  # an unconstrained direction with a standard error above 5 is not identified
 LARGEST_MOVE = 0.01  # standard errors
-NEWTON_STEPS = 12
+NEWTON_STEPS = 30
 
 # Intervals of bounded parameters are symmetric on these scales: the link, its inverse and its derivative.
 _SHARE = (logit, expit, lambda x: 1 / (x * (1 - x)))
@@ -48,7 +48,12 @@ def maximum_likelihood(
     diagnostics = {"converged": converged, "method": "ml", "iterations": iterations, "newton_step": move}
     columns = names(target.space.design)
     estimate = point_estimate(columns, image.values, diagnostics | {"log_likelihood": value})
-    if converged:
+    if not converged:
+        estimate.notes.append(
+            f"The search ended after {iterations} steps short of a maximum: the next would move an estimate by "
+            f"{move:.3f} standard errors. Raise analysis.max_iterations if it is that low, or fit a simpler model."
+        )
+    else:
         if not sampling.is_simple:
             variances = _variances(slopes.values, covariance @ sampling.score_variance(target, point) @ covariance)
         errors = np.where(identified, np.sqrt(variances), np.nan)

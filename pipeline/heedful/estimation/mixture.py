@@ -1,6 +1,5 @@
 """Estimate a model of all scales at once: mode, curvature, integration check, then the posterior or the maximum."""
 
-import numpy as np
 
 from heedful.estimation.adaptive import AdaptiveLikelihood
 from heedful.estimation.budget import Budget, OutOfTimeError
@@ -19,7 +18,6 @@ from heedful.models.parameters import names
 from heedful.study.analysis import Analysis
 
 LEAST_CURVATURE = 0.02
-RIVAL_DISTANCE = 3.0  # in SDs; a mode nearer than this is the same one
 RIVAL_DEFICIT = 10.0  # in log density; a mode lower than this holds no posterior mass to speak of
 
 
@@ -51,14 +49,11 @@ def _best_mode(target: Target, data: Observed, budget: Budget) -> tuple[Mode, li
     first = maximise(target, space.point(first_start(space.design, data)), budget)
     if not space.design.model.careless:
         return first, []
-    second = maximise(target, space.point(second_start(space.design, data), first.point), budget)
-    # Each climb ends on nodes of its own, so compare them on the same ones.
-    first = first._replace(value=target.slope(first.point)[0])
-    best, rival = (second, first) if second.value >= first.value else (first, second)
+    second = maximise(target, space.point(second_start(space.design, data), first.point), budget, known=first)
+    best, rival = (second, first) if second.value > first.value else (first, second)
     if best is first:
         target.adapt(first.point)
-    apart = np.abs(best.point - rival.point) / np.sqrt(np.diag(np.linalg.inv(best.information)))
-    if apart.max() < RIVAL_DISTANCE or best.value - rival.value > RIVAL_DEFICIT:
+    if second is first or best.value - rival.value > RIVAL_DEFICIT:
         return best, []
     rate = space.images(rival.point[None]).values[0, names(space.design).index("careless_rate")]
     return best, [

@@ -16,7 +16,7 @@ from heedful.estimation.adaptive import AdaptiveLikelihood
 from heedful.estimation.budget import Budget
 from heedful.estimation.criteria import Pointwise
 from heedful.estimation.importance import Normal, Sample
-from heedful.estimation.runtime import compiled
+from heedful.estimation.runtime import compiled, compiled_quickly
 from heedful.estimation.space import image
 from heedful.estimation.target import Target
 from heedful.models.design import Array, Design
@@ -124,7 +124,7 @@ def _sampler(design: Design, priors: Priors) -> tuple[Callable[..., Any], Callab
         state, (drawn, diverged) = jax.lax.scan(draw, state, length=BATCH)
         return state, drawn, diverged
 
-    return jax.jit(begin), compiled(advance)
+    return compiled_quickly(begin), compiled(advance)
 
 
 def _slope(design: Design, flat: Array, chunks: Any) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """Find a target's mode, and the curvature there."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,18 +12,28 @@ LONGEST_STEP = 1.5  # along any unconstrained axis
 STEPS_PER_ROUND = 25
 GAIN_PER_PERSON = 0.03  # once the log likelihood has risen by this much, the nodes are stale
 DIFFERENCE = 0.5  # SDs: long enough to average over float32 noise and the kinks of the distance term
+WORST_LIKENESS = 15.0  # a ratio of curvatures
+NEAR = 3.0  # SDs
 ROUNDING = 1e-7  # the value's relative error
 
 
-class Mode(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Mode:
     point: np.ndarray
     value: float
     iterations: int
     information: np.ndarray  # a likeness of the curvature, fit to whiten with
 
+    @cached_property
+    def sds(self) -> np.ndarray:
+        return np.sqrt(np.diag(np.linalg.inv(self.information)))
 
-def maximise(target: Target, point: np.ndarray, budget: Budget) -> Mode:
-    """Rounds of BFGS, each on fresh nodes and from the scores' outer product, until a step is a fraction of an SD."""
+
+def maximise(target: Target, point: np.ndarray, budget: Budget, known: Mode | None = None) -> Mode:
+    """Rounds of BFGS, each on fresh nodes and from the scores' outer product, until a step is a fraction of an SD.
+
+    A climb that comes near the `known` mode ends there.
+    """
     # Draws correct a rough posterior mode, but standard errors need the curvature at the maximum itself.
     tolerance, ridge = (0.3, 1.0) if target.with_prior else (0.05, 0.05)
     iterations = 0
@@ -44,6 +55,8 @@ def maximise(target: Target, point: np.ndarray, budget: Budget) -> Mode:
             inverse = _bfgs_update(inverse, found[0] - point, gradient - found[2])
             point, value, gradient = found
             iterations += 1
+            if known and (np.abs(point - known.point) < NEAR * known.sds).all():
+                return known
             if value - first_value > GAIN_PER_PERSON * target.n_people:
                 break
         # Fresh nodes shift the mode a little, so a round that gains next to nothing is the last.
@@ -53,17 +66,33 @@ def maximise(target: Target, point: np.ndarray, budget: Budget) -> Mode:
 
 
 def curvature(target: Target, mode: Mode, budget: Budget) -> np.ndarray:
-    """Minus the Hessian, from differences of the gradient along whitened axes."""
+    """Minus the Hessian, measured again if it shows that the steps taken to measure it were far too long."""
     whitener = np.linalg.cholesky(mode.information)
-    centre = target.slope(mode.point)[1]
+    for attempt in range(3):
+        # One side will do for a proposal that draws correct, unless it has misled; standard errors take both.
+        whitened = _whitened_curvature(target, mode.point, whitener, attempt > 0 or not target.with_prior, budget)
+        values, vectors = np.linalg.eigh(whitened)
+        axes = whitener @ vectors
+        if values.max() < WORST_LIKENESS:
+            break
+        whitener = axes * np.sqrt(np.maximum(values, 1))
+    # A posterior has no direction that bends the wrong way; where one seems to, the likeness is the better guess.
+    return (axes * (np.where(values > 0, values, 1) if target.with_prior else values)) @ axes.T
+
+
+def _whitened_curvature(
+    target: Target, point: np.ndarray, whitener: np.ndarray, both_sides: bool, budget: Budget
+) -> np.ndarray:
+    """From differences of the gradient along the whitened axes."""
+    axes = np.linalg.inv(whitener)
+    centre = target.slope(point)[1]
     differences = []
-    for axis in DIFFERENCE * np.linalg.inv(whitener):
+    for axis in DIFFERENCE * axes:
         budget.require_time()
-        ahead = target.slope(mode.point + axis)[1]
-        # One side will do for a proposal that draws correct; standard errors take both.
-        change = centre - ahead if target.with_prior else (target.slope(mode.point - axis)[1] - ahead) / 2
+        ahead = target.slope(point + axis)[1]
+        change = (target.slope(point - axis)[1] - ahead) / 2 if both_sides else centre - ahead
         differences.append(change / DIFFERENCE)
-    hessian = whitener @ np.array(differences)
+    hessian = np.array(differences) @ axes.T
     return (hessian + hessian.T) / 2
 
 

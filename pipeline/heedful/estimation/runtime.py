@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import jax
@@ -23,6 +24,30 @@ def on_cpu() -> bool:
     return jax.default_backend() == "cpu"
 
 
-def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    """`jax.jit`, using the widest vectors that the processor has."""
-    return jax.jit(function, compiler_options={"xla_cpu_prefer_vector_width": 512} if on_cpu() else None)
+def compiled(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    """`jax.jit` for programs that run long: with the widest vectors, and heeding `models.fusion.kept`."""
+    return _jit(function, options, xla_cpu_prefer_vector_width=512, xla_disable_hlo_passes="cse_barrier_expander")
+
+
+def compiled_quickly(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`jax.jit` for programs that take far longer to compile than to run."""
+    return _jit(function, {}, xla_backend_optimization_level=0, xla_cpu_use_fusion_emitters=False)
+
+
+def _jit(function: Callable[..., Any], options: dict[str, Any], **hints: Any) -> Callable[..., Any]:
+    @cache
+    def program() -> Callable[..., Any]:  # built on first use, so that importing starts no backend
+        understood = {name: value for name, value in hints.items() if on_cpu() and _is_understood(name, value)}
+        return jax.jit(function, compiler_options=understood, **options)
+
+    return lambda *arguments: program()(*arguments)
+
+
+@cache
+def _is_understood(name: str, value: Any) -> bool:
+    """XLA's settings come and go with its versions, and ours only affect speed."""
+    try:
+        jax.jit(lambda x: x, compiler_options={name: value}).lower(0.0).compile()
+    except jax.errors.JaxRuntimeError:
+        return False
+    return True

@@ -13,6 +13,7 @@ from numpyro.distributions import biject_to
 from numpyro.infer.util import log_density
 
 from heedful.estimation.flat import flatten
+from heedful.estimation.runtime import compiled_quickly
 from heedful.models.design import Array, Design
 from heedful.models.parameters import Values, labels, to_params
 from heedful.models.priors import sample_values
@@ -72,7 +73,7 @@ def _program(design: Design, priors: Priors) -> Callable[..., tuple[Image, Image
         batched = jax.vmap(lambda point: image(design, priors, group_shares, point))
         return jax.jvp(batched, (points,), (jnp.eye(len(points)),))
 
-    return jax.jit(push)
+    return compiled_quickly(push)
 
 
 @cache

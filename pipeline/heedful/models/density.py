@@ -9,6 +9,7 @@ from jax.scipy.special import erfc, logsumexp
 
 from heedful.models import response, timing
 from heedful.models.design import Array, Design, Params
+from heedful.models.fusion import kept
 from heedful.models.observed import Observed
 from heedful.models.population import in_group
 
@@ -66,6 +67,7 @@ def _over_paths(params: Params, attending: Array, idling: Array, data: Observed)
 
 
 def _by_section(members: np.ndarray, rows: Array) -> Array:
+    rows = kept(rows)
     return rows.sum(axis=0)[None] if len(members) == 1 else jnp.tensordot(members.astype(rows.dtype), rows, 1)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from heedful.models.design import Array, Params
+from heedful.models.fusion import kept
 
 
 def in_group(by_group: Array, group: Array) -> Array:
@@ -18,4 +19,4 @@ def traits_from(params: Params, standard: Array, group: Array) -> Array:
     traits = in_group(params["mean"], group)[:, None]
     for column, values in enumerate(standard):
         traits = traits + in_group(params["root"][:, column], group)[:, None] * values
-    return traits
+    return kept(traits)

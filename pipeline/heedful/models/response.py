@@ -7,6 +7,7 @@ Options here count from 0 in the scale's direction, so a reverse-keyed item is m
 import numpy as np
 
 from heedful.models.design import Array, Design, Params
+from heedful.models.fusion import kept
 from heedful.models.tree import tree
 
 LARGEST_EXPONENT = 80.0  # the exponential of more would overflow float32
@@ -47,13 +48,15 @@ def _own_trait(design: Design, traits: Array) -> Array:
     xp = traits.__array_namespace__()
     sizes = [sum(item.scale == scale for item in design.items) for scale in design.scales]
     scales = traits[-len(sizes) :]
-    return xp.concatenate([xp.broadcast_to(one, (n, *one.shape)) for one, n in zip(scales, sizes, strict=True)])
+    return kept(
+        xp.concatenate([xp.broadcast_to(kept(one), (n, *one.shape)) for one, n in zip(scales, sizes, strict=True)])
+    )
 
 
 def _style_effects(design: Design, params: Params, traits: Array) -> list[Array]:
     """In the threshold model a style shifts thresholds, so its slope is the item's discrimination."""
     slopes = params.get("style_slope", [params["slope"]] * len(design.styles))
-    return [slope[:, None] * traits[bool(design.times) + s] for s, slope in enumerate(slopes)]
+    return [slope[:, None] * kept(traits[bool(design.times) + s]) for s, slope in enumerate(slopes)]
 
 
 def _divide_by_total(design: Design, params: Params, traits: Array, option: Array) -> Array:
@@ -73,13 +76,14 @@ def _divide_by_total(design: Design, params: Params, traits: Array, option: Arra
         log_odds = _weighted(climbed, params["step"])
         for scores, effect in zip(step_scores, effects, strict=True):
             log_odds = log_odds + _weighted(climbed, xp.asarray(scores, traits.dtype)) * effect
+        log_odds = kept(log_odds)
         odds = xp.exp(xp.where(log_odds < LARGEST_EXPONENT, log_odds, LARGEST_EXPONENT))
         total = total + (odds if offset < design.option_counts.min() else odds * (offset < counts)[:, None])
     return -xp.log(total)
 
 
 def _weighted(weights: list[Array], rows: Array) -> Array:
-    return sum(weight * row for weight, row in zip(weights, rows, strict=True))[:, None]  # type: ignore[index]
+    return kept(sum(weight * row for weight, row in zip(weights, rows, strict=True)))[:, None]  # type: ignore[index]
 
 
 def _style_steps(design: Design) -> list[np.ndarray]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from heedful.models import response
 from heedful.models.design import Array, Design, Params
+from heedful.models.fusion import kept
 from heedful.models.population import in_group
 
 SD_FLOOR = 0.05  # without it, one person with identical times makes the posterior improper
@@ -16,7 +17,7 @@ def expected_log_time(design: Design, params: Params, traits: Array, group: Arra
     if design.times == "screen":
         shares = [[(j in clock.items) / clock.size for j in range(len(design.items))] for clock in design.clocks]
         distance = xp.tensordot(xp.asarray(shares, traits.dtype), distance, 1)
-    return in_group(params["intensity"], group)[:, None] - traits[0] - params["distance_effect"] * distance
+    return kept(in_group(params["intensity"], group)[:, None] - kept(traits[0]) - params["distance_effect"] * distance)
 
 
 def clock_rows(design: Design) -> np.ndarray:
