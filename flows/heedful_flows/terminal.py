@@ -1,6 +1,5 @@
 """What the commands show: progress and failures on standard error, results on standard output."""
 
-import re
 import threading
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,11 +10,11 @@ from rich.text import Text
 
 from heedful.plan.failures import Failure
 from heedful.plan.harness import Observer
+from heedful.text import printable
 
 if TYPE_CHECKING:
     from heedful.plan.record import Record
 
-CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 COUNTS = ("input", "used", "ignored", "rejected", "persons", "responses")
 COLUMNS = {  # column of the comparison: heading and format
     "n_persons": ("people", ",.0f"),
@@ -31,7 +30,7 @@ COLUMNS = {  # column of the comparison: heading and format
 
 def plain(text: str, style: str = "") -> Text:
     """Text that is shown as it is written: never markup, never a terminal command."""
-    return Text(CONTROL.sub(lambda found: repr(found[0])[1:-1], text), style)
+    return Text(printable(text), style)
 
 
 def say(text: str, *, error: bool = False, style: str = "") -> None:

@@ -10,9 +10,9 @@ from heedful.fit import Fit
 from heedful.models.catalogue import TWO_STEP
 from heedful.models.design import Design
 
-DIAGNOSTICS = ["converged", "method", "n_persons", "log_likelihood", "n_parameters"]
+DIAGNOSTICS = ["method", "n_persons", "log_likelihood", "n_parameters"]
 CRITERIA = ["loo", "waic", "aic", "bic", "sabic", "hq"]
-DIFFERENCES = ["loo_difference", "loo_difference_se", "waic_difference", "waic_difference_se"]
+DIFFERENCES = ["waic_difference", "waic_difference_se", "loo_difference", "loo_difference_se"]
 RATE = ["careless_rate", "careless_rate_lower", "careless_rate_upper"]
 SPREADS = ["ers_difference", "variance", "covariance", "ers_variance"]
 GROUP_COLUMNS = ["scale", "group", "reference", "model", "converged", "difference", "sd", "lower", "upper"]
@@ -37,8 +37,9 @@ def compare(fits: Iterable[Fit]) -> pd.DataFrame:
             rows[place] |= {"rank": rank, "ranked_by": criterion, "ranked_with": fits[places[0]].name}
             rows[place] |= _differences(fits[place], fits[places[0]]) if criterion == "loo" else {}
     ranks = ["rank", "ranked_by", "ranked_with"]
-    numbers = [*CRITERIA, *DIFFERENCES, *RATE, "min_ess", "seconds"]
-    table = pd.DataFrame(rows, columns=["model", *DIAGNOSTICS, *ranks, *numbers])
+    # A narrow display keeps the first and last columns.
+    numbers = ["min_ess", "seconds", *RATE, *CRITERIA, *DIFFERENCES]
+    table = pd.DataFrame(rows, columns=["model", "converged", *ranks, *DIAGNOSTICS, *numbers])
     return table.astype(dict.fromkeys(numbers, float) | dict(zip(ranks, ["Int64", "str", "str"], strict=True)))
 
 

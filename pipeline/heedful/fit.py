@@ -15,6 +15,7 @@ from heedful.errors import InputError
 from heedful.models.design import Design
 from heedful.models.parameters import labels
 from heedful.store import read_json, read_table, write_json, write_table
+from heedful.text import printable
 
 UNCONVERGED = "unconverged"
 STAGED = ".staged"
@@ -64,9 +65,10 @@ class Fit:
 
     def __repr__(self) -> str:
         state = "converged" if self.converged else "NOT CONVERGED"
+        state += ", STALE" * ("stale" in self.diagnostics)
         heading = f"{self.name}: {state} ({self.diagnostics['method']}), {self.diagnostics['n_persons']:,} people"
         table = self.structural.to_string(index=False, float_format="{:.3f}".format, max_rows=40)
-        return "\n".join([heading, *([table] if len(self.structural) else []), *self.notes])
+        return printable("\n".join([heading, *([table] if len(self.structural) else []), *self.notes]))
 
     def save(self, folder: str | Path, run: str = "", key: str = "") -> Path:
         """Write the fit, all or nothing. One that did not converge goes to a subfolder, and spares a good one."""

@@ -88,7 +88,7 @@ def total_log_likelihood(design, survey, truth):
     data = observe(design, survey, np.ones((len(design.groups), len(design.clocks))))
     with precise_jax():
         flat = flatten(design, shared_params(design, truth))[:, 0]
-        likelihood = AdaptiveLikelihood(design, data, person_keys(survey.persons["person"]), 2)
+        likelihood = AdaptiveLikelihood(design, data, person_keys(survey.persons["person"]), 3)
         likelihood.adapt(flat)
         return next(values for doublings, (values, _) in enumerate(likelihood.ever_finer(flat)) if doublings == 6)
 

@@ -61,7 +61,7 @@ def assert_matches_brute_force(design, survey, truth, fence=np.inf):
     data = observe(design, survey, np.full((2, len(design.clocks)), min(fence, 1e6)))
     with precise_jax():
         flat = flatten(design, shared_params(design, truth))[:, 0]
-        likelihood = AdaptiveLikelihood(design, data, person_keys(survey.persons["person"]), 2)
+        likelihood = AdaptiveLikelihood(design, data, person_keys(survey.persons["person"]), 3)
         likelihood.adapt(flat)
         found = next(islice(likelihood.ever_finer(flat), 7, None))[0]
         scores = person_scores(design, likelihood, data, pd.DataFrame([truth] * 40), 0, 0)

@@ -1,6 +1,9 @@
 """The Bayesian fits: recovery, invariances, awkward data, and what is done with a fit."""
 
+import itertools
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -213,3 +216,23 @@ def test_on_real_data_the_pause_rule_keeps_people_who_took_a_break_out_of_the_ca
     fit = fit_model(survey, "joint", {"pauses": pauses})
     assert fit.converged
     assert low < (survey.seconds > 30).any(axis=1)[fit.persons["p_careless"] > 0.5].mean() < high
+
+
+@pytest.mark.parametrize("renames", range(12))
+def test_a_save_cut_short_leaves_one_whole_fit(joint, ers, tmp_path, monkeypatch, renames):
+    joint.save(tmp_path)
+    rename, count = Path.replace, itertools.count()
+    with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+
+        def until_killed(source, target):
+            if next(count) == renames:
+                raise KeyboardInterrupt
+            return rename(source, target)
+
+        patch.setattr(Path, "replace", until_killed)
+        ers.save(tmp_path)
+    found = Fit.load(tmp_path)
+    expected = {"joint": joint, "ers": ers}[found.name]
+    for table in ("parameters", "persons", "draws"):
+        pd.testing.assert_frame_equal(getattr(found, table), getattr(expected, table))
+    assert (tmp_path / "plausible_values.parquet").exists() == (found.name == "joint")

@@ -42,8 +42,11 @@ class Chunk:
 
 
 def radii_for(n_people: int) -> int:
-    """Nodes stay put while the parameters vary, and in a small sample they vary more."""
-    return 2 if n_people >= 400 else 4
+    """Nodes stay put while the parameters vary, and in a small sample they vary more.
+
+    Two radii would misjudge the curvature, and make the intervals of correlations a tenth too narrow.
+    """
+    return 3 if n_people >= 400 else 4
 
 
 class AdaptiveLikelihood:

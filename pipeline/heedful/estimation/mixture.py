@@ -1,6 +1,5 @@
 """Estimate a model of all scales at once: mode, curvature, integration check, then the posterior or the maximum."""
 
-
 from heedful.estimation.adaptive import AdaptiveLikelihood
 from heedful.estimation.budget import Budget, OutOfTimeError
 from heedful.estimation.importance import normal

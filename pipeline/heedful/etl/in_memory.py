@@ -1,7 +1,7 @@
 """The ETL on a DataFrame, for notebooks: the same scan, with no study file and no output folder."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -24,15 +24,19 @@ from heedful.survey import Survey
 class Tables:
     """The tables of docs/tables.md, sorted by person. `machines[NAME]` holds `states`, `transitions` and `events`."""
 
-    persons: pd.DataFrame = field(repr=False)
-    responses: pd.DataFrame = field(repr=False)
-    screens: pd.DataFrame = field(repr=False)
-    rejected: pd.DataFrame = field(repr=False)
-    machines: dict[str, dict[str, pd.DataFrame]] = field(repr=False)
+    persons: pd.DataFrame
+    responses: pd.DataFrame
+    screens: pd.DataFrame
+    rejected: pd.DataFrame
+    machines: dict[str, dict[str, pd.DataFrame]]
     counts: dict[str, Any]
-    study: Study = field(repr=False)
-    _rows: dict[str, Rows] = field(repr=False)
-    _tally: Tally = field(repr=False)
+    study: Study
+    _rows: dict[str, Rows]
+    _tally: Tally
+
+    def __repr__(self) -> str:
+        fates = ", ".join(f"{self.counts[fate]:,} {fate}" for fate in ("used", "ignored", "rejected"))
+        return f"{len(self.persons):,} people, {len(self.responses):,} responses. Of the input: {fates}."
 
     def survey(self) -> Survey:
         """The person-by-item arrays that indices and models read."""

@@ -20,6 +20,7 @@ from heedful.study import parse_settings
 from heedful.study.analysis import Analysis
 from heedful.study.screening import HurdleSet
 from heedful.survey import Survey
+from heedful.text import printable
 
 _TABLES = {"sweep": "screening/sweep.parquet", "funnel": "screening/funnel.parquet", "indices": "indices.parquet"}
 _NOTES = "screening/notes.json"
@@ -41,6 +42,10 @@ class Screened:
     funnel: pd.DataFrame
     notes: list[str]
     reference: Reference
+
+    def __repr__(self) -> str:
+        lines = [f"{len(self.indices):,} people screened", self.funnel.to_string(index=False), *self.notes]
+        return printable("\n".join(lines))
 
     def save(self, out: Path, run: str = "") -> None:
         """Write `screening/` and, last, `indices.parquet`."""
