@@ -10,6 +10,7 @@ Peak memory is sampled over the whole process tree. Pass `--peers` with no names
 import argparse
 import json
 import math
+import os
 import resource
 import shutil
 import subprocess
@@ -76,6 +77,7 @@ def write_log(file: Path, count: int, first_person: int = 0, per_person: int = P
         writer.write_table(first)
         for table in tables:
             writer.write_table(table)
+    os.sync()  # or writing it back would compete with the first contender
 
 
 def write_study(folder: Path) -> Path:

@@ -1,6 +1,7 @@
 """How and where steps run. The commands and the Prefect flow differ only in this."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,13 @@ from heedful.study import Study
 from heedful.workers import Executor, Workers, usable_cores
 
 DEFAULT_MODELS = 6
+MOST_THREADS = 2  # each holds a bucket in memory: 600 MB of a log of 100 million events
+
+
+def on_threads(function: Callable[[Any], Any], units: list[Any]) -> list[Any]:
+    """`map` for the ETL's units, which spend their time in libraries that release the interpreter's lock."""
+    with ThreadPoolExecutor(min(usable_cores(), MOST_THREADS)) as pool:
+        return list(pool.map(function, units))
 
 
 class Observer:
@@ -26,7 +34,7 @@ class Harness:
     """`executor` runs fits, `mapper` the units of the ETL, and `perform` wraps each named step."""
 
     executor: Executor
-    mapper: Callable[..., Any] = map
+    mapper: Callable[..., Any] = on_threads
     perform: Callable[[str, Callable[[], None]], None] = lambda name, work: work()
     observer: Observer = Observer()  # noqa: RUF009 (it holds no state)
 

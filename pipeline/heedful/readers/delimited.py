@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -66,9 +67,12 @@ def delimited_sheet(file: str, parts: Iterator[bytes], expected: Collection[str]
 
     def scan(columns: list[str], plain: Collection[str]) -> Iterator[Rows]:
         parser = _Parser(file, names, delimiter, columns, plain, skip + 1)
-        for block in filter(None, chain([first[top(delimiter, skip)[1] :]], parts)):
-            rows = parser.regular(block)
-            yield parser.irregular(block) if rows is None else rows
+        parsed = map(parser.parse, filter(None, chain([first[top(delimiter, skip)[1] :]], parts)))
+        with ThreadPoolExecutor(1) as aside:  # the next block is parsed while the caller cleans this one
+            coming = aside.submit(next, parsed, None)
+            while (rows := coming.result()) is not None:
+                coming = aside.submit(next, parsed, None)
+                yield rows
 
     return Sheet(file, names, scan, delimiter=delimiter)
 
@@ -91,6 +95,10 @@ class _Parser:
     columns: list[str]
     plain: Collection[str]
     next_row: int
+
+    def parse(self, block: bytes) -> Rows:
+        rows = self.regular(block)
+        return self.irregular(block) if rows is None else rows
 
     def regular(self, block: bytes) -> Rows | None:
         """The block's rows if each is one line with a cell for every column."""
