@@ -76,13 +76,12 @@ def _divide_by_total(design: Design, params: Params, traits: Array, option: Arra
         log_odds = _weighted(climbed, params["step"])
         for scores, effect in zip(step_scores, effects, strict=True):
             log_odds = log_odds + _weighted(climbed, xp.asarray(scores, traits.dtype)) * effect
-        log_odds = kept(log_odds)
-        odds = xp.exp(xp.where(log_odds < LARGEST_EXPONENT, log_odds, LARGEST_EXPONENT))
+        odds = _odds(log_odds, LARGEST_EXPONENT)
         total = total + (odds if offset < design.option_counts.min() else odds * (offset < counts)[:, None])
     return -xp.log(total)
 
 
-def _weighted(weights: list[Array], rows: Array) -> Array:
+def _weighted(weights: Array, rows: Array) -> Array:
     return kept(sum(weight * row for weight, row in zip(weights, rows, strict=True)))[:, None]  # type: ignore[index]
 
 
@@ -100,19 +99,31 @@ def _by_step(design: Design, rows: list[np.ndarray]) -> np.ndarray:
 
 
 def _tree(design: Design, params: Params, traits: Array, option: Array) -> Array:
+    """1 over the product, along the option's path, of 1 + the odds of turning the other way."""
     xp = traits.__array_namespace__()
     trees = [tree(item.n_options) for item in design.items]
-    side = xp.asarray(_by_step(design, [one.side for one in trees]), traits.dtype)
-    outward = xp.asarray(_by_step(design, [one.outward for one in trees]), traits.dtype)
-    outcomes: Array = sum(
-        xp.asarray(_by_step(design, [one.path[:, k % one.path.shape[1]] for one in trees]), traits.dtype)
-        * (option == k)
-        for k in range(design.option_counts.max())
-    )
+
+    def by_node(rows: list[np.ndarray]) -> Array:
+        return xp.asarray(_by_step(design, rows), traits.dtype)
+
+    side, outward = by_node([one.side for one in trees]), by_node([one.outward for one in trees])
+    slopes = [params["slope"], *(on_side * params["side_slope"] for on_side in side[1:])]
     own, style = _own_trait(design, traits), sum(_style_effects(design, params, traits))
-    total: Array = 0.0
-    for node, outcome in enumerate(outcomes):
-        slope = params["slope"] if node == 0 else side[node] * params["side_slope"]
-        logit = slope[:, None] * own + outward[node][:, None] * style + params["step"][node][:, None]
-        total = total - xp.abs(outcome)[:, None] * xp.logaddexp(0.0, -outcome[:, None] * logit)
-    return total
+    n_levels = max(one.level.max() for one in trees) + 1
+    total = 1.0
+    for level in range(n_levels):
+        # A path meets at most one node of a level. Its other turn is 1 or -1 there, and 0 at the rest.
+        turns: Array = sum(
+            by_node([-one.path[:, k % one.path.shape[1]] * (one.level == level) for one in trees]) * (option == k)
+            for k in range(design.option_counts.max())
+        )
+        log_odds = _weighted(turns, params["step"]) + _weighted(turns, slopes) * own
+        log_odds = log_odds + _weighted(turns, outward) * style if level else log_odds
+        met = kept(xp.abs(turns).sum(axis=0))[:, None]
+        total = total * (1 + met * _odds(log_odds, LARGEST_EXPONENT / int(n_levels)))
+    return -xp.log(total)
+
+
+def _odds(log_odds: Array, largest: float) -> Array:
+    xp, log_odds = log_odds.__array_namespace__(), kept(log_odds)
+    return xp.exp(xp.where(log_odds < largest, log_odds, largest))

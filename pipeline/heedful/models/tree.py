@@ -15,6 +15,7 @@ class Tree(NamedTuple):
     path: np.ndarray  # [node, option]: 1 or -1 for the outcome that leads to the option, 0 off its path
     side: np.ndarray  # 1 for a choice within one side
     outward: np.ndarray  # the sign of the extreme style's effect
+    level: np.ndarray  # shared by the nodes that make the same choice on the two sides
     mirror: np.ndarray  # the node that each becomes when the options are mirrored
     mirror_sign: np.ndarray
 
@@ -32,6 +33,7 @@ def tree(n_options: int) -> Tree:
         path=np.array([direction, *lower, *upper, *midpoint]),
         side=np.array([0] + [1] * 2 * n + [0] * odd),
         outward=np.array([0] + [-1] * n + [1] * (n + odd)),
+        level=np.array([0, *stages, *stages, *[n + 1] * odd]),
         mirror=np.array([0, *range(n + 1, 2 * n + 1), *range(1, n + 1), *[2 * n + 1] * odd]),
         mirror_sign=np.array([-1] * (2 * n + 1) + [1] * odd),
     )
