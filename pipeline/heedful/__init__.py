@@ -19,7 +19,7 @@ _HOMES = {
     "passing": "screening",
     "Fit": "fit",
     "fit_model": "fitting",
-    "score": "fitting",
+    "score": "scoring",
     "compare": "comparison",
     "compare_groups": "comparison",
     "group_findings": "comparison",

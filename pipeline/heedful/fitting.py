@@ -1,52 +1,43 @@
-"""Fit a named model to a survey, and score people with a fit."""
+"""Fit a named model to a survey."""
 
 import hashlib
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from heedful.errors import InputError, NotConvergedError, StudyError
+from heedful.errors import StudyError
 from heedful.estimation.adaptive import AdaptiveLikelihood, radii_for
 from heedful.estimation.budget import Budget
 from heedful.estimation.by_scale import estimate_scale
-from heedful.estimation.grid import GridLikelihood
+from heedful.estimation.cohort import Cohort
 from heedful.estimation.mixture import estimate_mixture
-from heedful.estimation.nodes import person_keys
 from heedful.estimation.result import Estimate
 from heedful.estimation.runtime import precise_jax
 from heedful.estimation.sampling_design import SamplingDesign
-from heedful.estimation.scores import person_scores
 from heedful.estimation.space import Space
 from heedful.fit import Fit
 from heedful.models.catalogue import TWO_STEP, model_named
 from heedful.models.design import Design
-from heedful.models.observed import Observed, group_fences, observe
+from heedful.models.observed import group_fences
 from heedful.models.remarks import remarks, score_shape
-from heedful.models.specify import FEWEST_PEOPLE, require_same_items, specify
+from heedful.models.specify import FEWEST_PEOPLE, specify
+from heedful.scoring import score_tables
 from heedful.screening import passing, screen
 from heedful.study import parse_settings
 from heedful.study.analysis import Analysis
 from heedful.survey import Survey
 
 
-@dataclass(frozen=True)
-class _Sample:
-    """The survey's `rows` that a design can use, in the order of their ids, so that row order changes nothing."""
+class _Part(NamedTuple):
+    """One design, estimated. The cohort's weights have mean 1."""
 
-    rows: np.ndarray
-    data: Observed
-    keys: np.ndarray
-
-    @classmethod
-    def of(cls, design: Design, survey: Survey, fences: np.ndarray, keep: np.ndarray, weighed: bool) -> "_Sample":
-        data, keys = observe(design, survey, fences), person_keys(survey.persons["person"])
-        rows = np.flatnonzero(keep & data.informative & ((data.weight > 0) | (not weighed)))
-        rows = rows[np.argsort(keys[rows], kind="stable")]
-        return cls(rows, data.take(rows), keys[rows])
+    design: Design
+    cohort: Cohort
+    estimate: Estimate
 
 
 def fit_model(
@@ -71,98 +62,53 @@ def fit_model(
     designs, notes = specify(model, survey if keep.all() else survey.take(keep), analysis)
     fences = group_fences(designs[0], survey)
 
-    estimates, fitted, used = [], [], np.zeros(len(survey), bool)
-    shapes: dict[str, dict[str, float]] = {}
-    fingerprint, n_parameters = hashlib.sha256(), 0
-    with precise_jax():
-        for design in designs:
-            sample = _Sample.of(design, survey, fences, keep, weighed=True)
-            _require_people(design, sample)
-            sampling = SamplingDesign.of(survey, sample.rows, sample.data.weight, analysis.fay)
-            data = sample.data._replace(weight=sampling.weights)
-            space = Space(design, analysis.priors, np.bincount(data.group, data.weight) / len(data.group))
-            if model.by_scale:
-                budget.progress(f"scale {design.scales[0]}")
-                design, estimate = estimate_scale(space, data, sampling, budget)
-            else:
-                likelihood = AdaptiveLikelihood(design, data, sample.keys, radii_for(len(sample.rows)))
-                estimate = estimate_mixture(likelihood, space, data, sampling, analysis, budget)
-                del likelihood  # its nodes are the largest thing in memory
-            for array in (sample.keys, data.option, data.log_time, data.weight):
-                fingerprint.update(array.tobytes())
-            notes += [*remarks(design, data), *estimate.notes]
-            shapes |= score_shape(design, data)
-            used[sample.rows] = True
-            n_parameters += space.size
-            fitted.append(design)
-            estimates.append(estimate)
+    weighted = keep & (survey.persons["weight"].to_numpy(float) > 0) if "weight" in survey.persons else keep
+    if unweighted := int(keep.sum() - weighted.sum()):
+        notes.append(f"{unweighted} people have no weight above zero: they are scored, but not fitted.")
 
-    diagnostics = _pooled([estimate.diagnostics for estimate in estimates])
-    diagnostics |= {"n_persons": int(used.sum()), "n_parameters": n_parameters, "errors": sampling.name}
-    diagnostics |= _criteria(diagnostics, estimate, data.weight)
-    diagnostics |= {
-        "data": fingerprint.hexdigest()[:16],
-        "scales": shapes,
-        "notes": notes + _weight_notes(survey, keep),
-    }
-    parameters = pd.concat([one.parameters for one in estimates], ignore_index=True)
-    anchors = pd.concat([one.anchors for one in estimates], axis=1)
-    fit = Fit(name, tuple(fitted), fences, parameters, survey.persons[["person"]], anchors, diagnostics, estimate.draws)
+    with precise_jax():
+        parts = [_estimate(one, survey, Cohort.of(one, survey, fences, weighted), analysis, budget) for one in designs]
+    fit = Fit(
+        name,
+        designs=tuple(part.design for part in parts),
+        fences=fences,
+        parameters=pd.concat([part.estimate.parameters for part in parts], ignore_index=True),
+        persons=survey.persons[["person"]],
+        anchors=pd.concat([part.estimate.anchors for part in parts], axis=1),
+        diagnostics=_diagnostics(parts, notes),
+        draws=parts[0].estimate.draws,
+    )
 
     budget.progress("scoring people")
-    persons, plausible, screens = _scores(fit, survey, keep, analysis.plausible_values, analysis.seed)
-    absent = [column for design in designs for trait in design.traits for column in (trait, f"{trait}_sd")]
-    persons = persons.reindex(columns=list(dict.fromkeys([*persons, *absent])))
+    tables = score_tables(fit, survey, keep, analysis.plausible_values, analysis.seed)
+    # A style that the data do not show keeps its columns, with nulls.
+    columns = [column for design in designs for trait in design.traits for column in (trait, f"{trait}_sd")]
+    tables["persons"] = tables["persons"].reindex(columns=list(dict.fromkeys([*tables["persons"], *columns])))
+    _, cohort, estimate = parts[0]
     if estimate.pointwise:
-        persons = persons.join(pd.DataFrame(estimate.pointwise | {"weight": data.weight}, index=sample.rows))
-    diagnostics = _for_json(diagnostics | {"seconds": budget.elapsed})
-    return replace(fit, persons=persons, plausible_values=plausible, screens=screens, diagnostics=diagnostics)
+        pointwise = pd.DataFrame(estimate.pointwise | {"weight": cohort.data.weight}, index=cohort.rows)
+        tables["persons"] = tables["persons"].join(pointwise)
+    return replace(fit, diagnostics=_for_json(fit.diagnostics | {"seconds": budget.elapsed}), **tables)
 
 
-def score(fit: Fit, survey: Survey) -> pd.DataFrame:
-    """Score a survey's people with a fit's parameters and pause fences, without fitting again."""
-    if not fit.converged:
-        raise NotConvergedError(f"the fit of {fit.name} did not converge, so it scores nobody. Fit it again first.")
-    for design in fit.designs:
-        require_same_items(design, survey)
-    return _scores(fit, survey, np.ones(len(survey), bool), 0, 0)[0]
+def _estimate(design: Design, survey: Survey, cohort: Cohort, analysis: Analysis, budget: Budget) -> _Part:
+    _require_people(design, cohort)
+    sampling = SamplingDesign.of(survey, cohort.rows, cohort.data.weight, analysis.fay)
+    data = cohort.data._replace(weight=sampling.weights)
+    space = Space(design, analysis.priors, np.bincount(data.group, data.weight) / len(data.group))
+    if design.model.by_scale:
+        budget.progress(f"scale {design.scales[0]}")
+        design, estimate = estimate_scale(space, data, sampling, budget)
+    else:
+        likelihood = AdaptiveLikelihood(design, data, cohort.keys, radii_for(len(cohort.rows)))
+        estimate = estimate_mixture(likelihood, space, data, sampling, analysis, budget)
+    estimate.diagnostics |= {"n_parameters": space.size, "errors": sampling.name}
+    return _Part(design, replace(cohort, data=data), estimate)
 
 
-def _scores(
-    fit: Fit, survey: Survey, keep: np.ndarray, n_plausible: int, seed: int
-) -> tuple[pd.DataFrame, pd.DataFrame | None, pd.DataFrame | None]:
-    def by_design() -> Iterator[list[pd.DataFrame]]:
-        for design in fit.designs:
-            sample = _Sample.of(design, survey, fit.fences, keep, weighed=False)
-            if not len(sample.rows):
-                raise InputError(
-                    f"nobody has answers to {design.scales[0]} and a group that the fit knows. Check both."
-                )
-            likelihood = (
-                GridLikelihood(design, sample.data, fit.diagnostics["integration_nodes"])
-                if design.model.by_scale
-                else AdaptiveLikelihood(design, sample.data, sample.keys, radii_for(fit.diagnostics["n_persons"]))
-            )
-            tables = person_scores(design, likelihood, sample.data, fit.anchors, n_plausible, seed)
-            yield [table.reindex(range(len(sample.rows))).set_axis(sample.rows) for table in tables]
-
-    ids = survey.persons[["person"]].reset_index(drop=True)
-    with precise_jax():
-        scores, plausible, by_screen = (
-            pd.concat([ids, *(table.reindex(ids.index) for table in tables)], axis=1)
-            for tables in zip(*by_design(), strict=True)
-        )
-    screens = None
-    if fit.designs[0].model.fading:
-        screens = (
-            by_screen.set_index("person").rename_axis(columns="screen").stack().dropna().reset_index(name="p_careless")
-        )
-    return scores, plausible if n_plausible else None, screens
-
-
-def _require_people(design: Design, sample: _Sample) -> None:
-    sizes = np.bincount(sample.data.group, minlength=len(design.groups))
-    if len(sample.rows) < FEWEST_PEOPLE or sizes.min() == 0:
+def _require_people(design: Design, cohort: Cohort) -> None:
+    sizes = np.bincount(cohort.data.group, minlength=len(design.groups))
+    if len(cohort.rows) < FEWEST_PEOPLE or sizes.min() == 0:
         where = f" in group {design.groups[sizes.argmin()]}" if len(sizes) > 1 else ""
         raise StudyError(
             f"scales.{design.scales[0]}: only {sizes.min()} people{where} have answers and a weight above zero. "
@@ -170,10 +116,20 @@ def _require_people(design: Design, sample: _Sample) -> None:
         )
 
 
-def _pooled(by_design: list[dict[str, Any]]) -> dict[str, Any]:
-    """Scales fitted one by one: their log likelihoods add, and the worst of each diagnostic stands for all."""
-    combine: dict[str, Any] = {"converged": all, "log_likelihood": sum}
-    return {"min_ess": None} | {key: combine.get(key, max)(one[key] for one in by_design) for key in by_design[0]}
+def _diagnostics(parts: list[_Part], notes: list[str]) -> dict[str, Any]:
+    """Scales fitted one by one add up, and the worst of each other diagnostic stands for all."""
+    combine: dict[str, Any] = {"converged": all, "log_likelihood": sum, "n_parameters": sum}
+    each = [part.estimate.diagnostics for part in parts]
+    found = {"min_ess": None} | {key: combine.get(key, max)(one[key] for one in each) for key in each[0]}
+    found["n_persons"] = len(np.unique(np.concatenate([part.cohort.rows for part in parts])))
+    found |= _criteria(found, parts[0].estimate, parts[0].cohort.data.weight)
+    fingerprint, shapes = hashlib.sha256(), {}
+    for design, cohort, estimate in parts:
+        for array in (cohort.keys, cohort.data.option, cohort.data.log_time, cohort.data.weight):
+            fingerprint.update(array.tobytes())
+        notes = [*notes, *remarks(design, cohort.data), *estimate.notes]
+        shapes.update(score_shape(design, cohort.data))
+    return found | {"data": fingerprint.hexdigest()[:16], "scales": shapes, "notes": notes}
 
 
 def _criteria(diagnostics: dict[str, Any], estimate: Estimate, weights: np.ndarray) -> dict[str, float]:
@@ -184,11 +140,6 @@ def _criteria(diagnostics: dict[str, Any], estimate: Estimate, weights: np.ndarr
     penalties = {"aic": 2, "bic": math.log(n), "sabic": math.log((n + 2) / 24), "hq": 2 * math.log(math.log(n))}
     deviance = -2 * diagnostics["log_likelihood"]
     return {name: deviance + penalty * diagnostics["n_parameters"] for name, penalty in penalties.items()}
-
-
-def _weight_notes(survey: Survey, keep: np.ndarray) -> list[str]:
-    unweighted = int((keep & ~(survey.persons["weight"] > 0)).sum()) if "weight" in survey.persons else 0
-    return [f"{unweighted} people have no weight above zero: they are scored, but not fitted."] * bool(unweighted)
 
 
 def _for_json(value: Any) -> Any:

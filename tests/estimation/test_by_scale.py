@@ -160,3 +160,18 @@ def test_models_that_disagree_about_a_group_say_so(tmp_path):
 
     saved = Fit.load(fits[1].save(tmp_path))
     pd.testing.assert_frame_equal(score(saved, survey.take(np.arange(5))), fits[1].persons[:5], atol=1e-5)
+
+
+def test_a_scale_that_the_reference_group_was_not_given_is_fitted_on_the_others():
+    first = nine_items({"A": 900, "B": 800, "C": 800}, model="gpcm").survey
+    second = first.options * (first.persons[["group"]] != "A").to_numpy()
+    renamed = tuple(replace(item, name=f"other_{item.name}", scale="s2") for item in first.items)
+    for items, options in (
+        (first.items + renamed, [first.options, second]),
+        (renamed + first.items, [second, first.options]),
+    ):
+        fit = fit_model(replace(first, items=items, options=np.hstack(options)), "gpcm")
+        assert fit.converged
+        assert fit.notes == ["Scale s2 leaves out A: under 30 answered it. Its reference is B."]
+        assert compare_groups([fit])[["scale", "group", "reference"]].sum(axis=1).tolist() == ["s1BA", "s1CA", "s2CB"]
+        assert fit.persons["s2"].isna().sum() == 900

@@ -32,7 +32,7 @@ class Mode:
 def maximise(target: Target, point: np.ndarray, budget: Budget, known: Mode | None = None) -> Mode:
     """Rounds of BFGS, each on fresh nodes and from the scores' outer product, until a step is a fraction of an SD.
 
-    A climb that comes near the `known` mode ends there.
+    A climb that comes near the `known` mode from below ends there.
     """
     # Draws correct a rough posterior mode, but standard errors need the curvature at the maximum itself.
     tolerance, ridge = (0.3, 1.0) if target.with_prior else (0.05, 0.05)
@@ -55,7 +55,7 @@ def maximise(target: Target, point: np.ndarray, budget: Budget, known: Mode | No
             inverse = _bfgs_update(inverse, found[0] - point, gradient - found[2])
             point, value, gradient = found
             iterations += 1
-            if known and (np.abs(point - known.point) < NEAR * known.sds).all():
+            if known and value < known.value and (np.abs(point - known.point) < NEAR * known.sds).all():
                 return known
             if value - first_value > GAIN_PER_PERSON * target.n_people:
                 break

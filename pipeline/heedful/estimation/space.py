@@ -19,6 +19,8 @@ from heedful.models.parameters import Values, labels, to_params
 from heedful.models.priors import sample_values
 from heedful.study.analysis import Priors
 
+LARGE = 200  # parameters; from here on the Jacobian is worth compiling well
+
 
 class Image(NamedTuple):
     """What a point of the space stands for."""
@@ -34,7 +36,7 @@ class Space:
     def __init__(self, design: Design, priors: Priors, group_shares: np.ndarray) -> None:
         self.design, self.priors, self.group_shares = design, priors, group_shares
         self.sites = _sites(design, priors)
-        self.size = max(place.stop for place in self.sites.values())
+        self.size = _size(design, priors)
 
     def point(self, by_site: dict[str, Any], base: np.ndarray | None = None) -> np.ndarray:
         """`base`, or else the origin, with the given unconstrained values at those sites that this space has."""
@@ -73,7 +75,11 @@ def _program(design: Design, priors: Priors) -> Callable[..., tuple[Image, Image
         batched = jax.vmap(lambda point: image(design, priors, group_shares, point))
         return jax.jvp(batched, (points,), (jnp.eye(len(points)),))
 
-    return compiled_quickly(push)
+    return compiled_quickly(push) if _size(design, priors) < LARGE else jax.jit(push)
+
+
+def _size(design: Design, priors: Priors) -> int:
+    return max(place.stop for place in _sites(design, priors).values())
 
 
 @cache

@@ -90,7 +90,7 @@ def observe(design: Design, survey: Survey, fences: np.ndarray) -> Observed:
     ]
 
     group = group_numbers(design, survey)
-    own_fences = fences.astype(np.float32)[group]
+    own_fences = fences.astype(np.float32)[group] if design.times else np.zeros((len(survey), 0), np.float32)
     seconds, sizes = clock_seconds(design, survey), np.array([clock.size for clock in design.clocks], np.float32)
     log_time = np.log((without_pauses(seconds, own_fences) if design.truncated else seconds) / sizes).T
     rows = clock_rows(design).astype(np.float32) if design.times else np.zeros((0, 0), np.float32)

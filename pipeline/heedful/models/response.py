@@ -82,7 +82,7 @@ def _divide_by_total(design: Design, params: Params, traits: Array, option: Arra
 
 
 def _weighted(weights: Array, rows: Array) -> Array:
-    return kept(sum(weight * row for weight, row in zip(weights, rows, strict=True)))[:, None]  # type: ignore[index]
+    return kept(sum(weight * row for weight, row in zip(weights, rows, strict=True)))[:, None]
 
 
 def _style_steps(design: Design) -> list[np.ndarray]:

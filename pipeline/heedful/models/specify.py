@@ -42,7 +42,9 @@ def specify(model: Model, survey: Survey, analysis: Analysis) -> tuple[list[Desi
     groups = _groups(model, survey, analysis, notes)
     if model.by_scale:
         scales = [tuple(item for item in items if item.scale == scale) for scale in survey.scales]
-        designs = [with_styles(Design(model, scale, groups=groups), analysis) for scale in scales]
+        designs = [
+            with_styles(Design(model, one, groups=_given(one, groups, survey, notes)), analysis) for one in scales
+        ]
     else:
         design = with_styles(Design(model, items, groups=groups), analysis)
         designs = [_with_times(design, survey, analysis, notes)]
@@ -123,6 +125,22 @@ def _groups(model: Model, survey: Survey, analysis: Analysis, notes: list[str]) 
         notes.append(f"{rest} people with no group, or in groups of under {FEWEST_PEOPLE}{which}, {fate}.")
         groups += () if model.by_scale or OTHER_GROUPS in groups else (OTHER_GROUPS,)
     return groups
+
+
+def _given(items: tuple[Item, ...], groups: tuple[str, ...], survey: Survey, notes: list[str]) -> tuple[str, ...]:
+    """The groups that answered one scale. Not every country is given every scale."""
+    if groups == ("",):
+        return groups
+    sizes = survey.persons["group"][survey.options[:, survey.scales[items[0].scale]].any(axis=1)].value_counts()
+    given = tuple(group for group in groups if sizes.get(group, 0) >= FEWEST_PEOPLE)
+    if not given:
+        raise InputError(f"scales.{items[0].scale}: no group has {FEWEST_PEOPLE} people who answered it. Leave it out.")
+    if absent := [group for group in groups if group not in given]:
+        reference = f" Its reference is {given[0]}." if groups[0] in absent else ""
+        notes.append(
+            f"Scale {items[0].scale} leaves out {', '.join(absent)}: under {FEWEST_PEOPLE} answered it.{reference}"
+        )
+    return given
 
 
 def with_styles(design: Design, analysis: Analysis) -> Design:

@@ -17,7 +17,7 @@ def fit_job(survey: Survey, model: str, analysis: Analysis, keep: np.ndarray | N
 
 
 def score_job(fit: Fit, survey: Survey, progress: Progress) -> pd.DataFrame:
-    from heedful.fitting import score
+    from heedful.scoring import score
 
     progress("started")
     return score(fit, survey)
