@@ -1,4 +1,4 @@
-"""How well the screen-time models and each index predict a failed attention check that none of them sees.
+"""How well the screen-time model and each index predict a failed attention check that none of them sees.
 
     python benchmarks/attention_checks.py [../shared/data/grid-clicks-sciops]
 
@@ -62,10 +62,9 @@ if __name__ == "__main__":
         for name, index in INDICES.items()
         if name in indices and indices[name].notna().any()
     }
-    for model in ("joint", "fading"):
-        fit = heedful.fit_model(survey, model)
-        print(fit)
-        suspicions[model + ("" if fit.converged else " (NOT CONVERGED)")] = fit.persons["p_careless"].to_numpy()
+    fit = heedful.fit_model(survey, "joint")
+    print(fit, {name: fit.diagnostics.get(name) for name in ("min_ess", "max_r_hat", "divergences", "seconds")})
+    suspicions["joint" + " (NOT CONVERGED)" * (not fit.converged)] = fit.persons["p_careless"].to_numpy()
     resamples = np.random.default_rng(1).integers(len(failed), size=(2000, len(failed)))
     for name, suspicion in suspicions.items():
         lower, upper = np.quantile(auc(suspicion[resamples], failed[resamples]), [0.025, 0.975])

@@ -145,13 +145,16 @@ def sizes(shared, folder, only):
         "fading": (partial(simulated, **four, model="fading"), "fading", {}),
         "50,000 people": (partial(simulated, people=50_000), "joint", {}),
         "500,000 people": (partial(simulated, people=500_000), "joint", {}),
-        "8 groups": (partial(simulated, people=dict(list(groups.items())[:8]), scales=(10,), model="mnrm"), "mnrm", {}),
+        "80 small groups": (
+            partial(simulated, people=dict.fromkeys(groups, 600), scales=(10,), model="mnrm"),
+            "mnrm",
+            {},
+        ),
         "80 groups": (partial(simulated, people=groups, scales=(10,), model="mnrm"), "mnrm", {}),
     }
     for label in only or cases:
         survey, model, analysis = cases[label]
-        # The longest are fitted once; compiling is a small part of them.
-        repeats = 1 if label in ("FTI", "500,000 people", "80 groups") else 2
+        repeats = 1 if label == "500,000 people" else 2  # compiling is a small part of that one
         [*_, (seconds, found)], peak, _ = in_new_process(survey, *[model] * repeats, **analysis)
         state = "converged" if found["converged"] else "NOT CONVERGED"
         print(f"{label:15} {model:12} {seconds:7.1f} s {peak:6.0f} MB  {found['method']}, {state}", flush=True)
