@@ -102,6 +102,8 @@ def _estimate(design: Design, survey: Survey, cohort: Cohort, analysis: Analysis
     else:
         likelihood = AdaptiveLikelihood(design, data, cohort.keys, radii_for(len(cohort.rows)))
         estimate = estimate_mixture(likelihood, space, data, sampling, analysis, budget)
+    if budget.out_of_time and not estimate.diagnostics["converged"]:
+        estimate.notes.append(f"The fit reached its time limit of {budget.seconds:g} s. Raise analysis.time_limit.")
     estimate.diagnostics |= {"n_parameters": space.size, "errors": sampling.name}
     return _Part(design, replace(cohort, data=data), estimate)
 

@@ -175,3 +175,10 @@ def test_a_scale_that_the_reference_group_was_not_given_is_fitted_on_the_others(
         assert fit.notes == ["Scale s2 leaves out A: under 30 answered it. Its reference is B."]
         assert compare_groups([fit])[["scale", "group", "reference"]].sum(axis=1).tolist() == ["s1BA", "s1CA", "s2CB"]
         assert fit.persons["s2"].isna().sum() == 900
+
+
+def test_a_fit_out_of_time_never_finishes_on_the_curvature_of_its_start():
+    fit = fit_model(nine_items(model="gpcm").survey, "gpcm", {"time_limit": 1e-6})
+    assert not fit.converged
+    assert fit.parameters["sd"].isna().all()
+    assert "time limit" in fit.notes[-1]

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit, logit, ndtri
 
 from heedful.estimation.budget import Budget
-from heedful.estimation.optimise import Mode
+from heedful.estimation.optimise import Mode, is_small_gain
 from heedful.estimation.result import TAIL, Estimate, parameter_table, point_estimate
 from heedful.estimation.sampling_design import SamplingDesign
 from heedful.estimation.target import Target
@@ -31,27 +31,30 @@ def maximum_likelihood(
     covariance = (directions[:, firm] / strengths[firm]) @ directions[:, firm].T
     point, iterations = mode.point, mode.iterations
     value, gradient = target.slope(point)
+    first_value = value
     for taken in range(NEWTON_STEPS + 1):
         image, slopes = target.space.linearise(point)
         variances = _variances(slopes.values, covariance)
         identified = ((directions[:, ~firm].T @ slopes.values) ** 2).sum(axis=0) / LEAST_INFORMATION < variances
         step = covariance @ gradient
         move = np.max(np.abs(step @ slopes.values)[identified] / np.sqrt(variances[identified]), initial=0)
-        if move < LARGEST_MOVE or taken == NEWTON_STEPS or iterations >= budget.iterations:
+        if move < LARGEST_MOVE or taken == NEWTON_STEPS or iterations >= budget.iterations or budget.out_of_time:
             break
         new_value, new_gradient = target.slope(point + step)
         if new_value < value - 1:
             break
         point, value, gradient, iterations = point + step, new_value, new_gradient, iterations + 1
 
-    converged = bool(move < LARGEST_MOVE and strengths.min() > -LEAST_INFORMATION and np.isfinite(value))
+    # After a long way, the information is that of another point, and so would the errors be.
+    nearby = is_small_gain(target, value - first_value)
+    converged = bool(move < LARGEST_MOVE and strengths.min() > -LEAST_INFORMATION and nearby)
     diagnostics = {"converged": converged, "method": "ml", "iterations": iterations, "newton_step": move}
     columns = names(target.space.design)
     estimate = point_estimate(columns, image.values, diagnostics | {"log_likelihood": value})
     if not converged:
         estimate.notes.append(
             f"The search ended after {iterations} steps short of a maximum: the next would move an estimate by "
-            f"{move:.3f} standard errors. Raise analysis.max_iterations if it is that low, or fit a simpler model."
+            f"{move:.3f} standard errors. If no limit stopped it, fit a simpler model."
         )
     else:
         if not sampling.is_simple:

@@ -38,8 +38,6 @@ def estimate_mixture(
         diagnostics = {"converged": False, "method": "mode", "log_likelihood": value}
         estimate = point_estimate(names(space.design), space.images(mode.point[None]).values[0], diagnostics)
     estimate.notes += notes
-    if budget.out_of_time and not estimate.diagnostics["converged"]:
-        estimate.notes.append(f"The fit reached its time limit of {budget.seconds:g} s. Raise analysis.time_limit.")
     return estimate
 
 

@@ -61,8 +61,13 @@ def maximise(target: Target, point: np.ndarray, budget: Budget, known: Mode | No
                 break
         # Fresh nodes shift the mode a little, so a round that gains next to nothing is the last.
         gain = value - first_value
-        if gain < 1e-3 or (settled and gain < max(2.0, 1e-3 * target.n_people)):
+        if gain < 1e-3 or (settled and is_small_gain(target, gain)):
             return Mode(point, value, iterations, information)
+
+
+def is_small_gain(target: Target, gain: float) -> bool:
+    """Whether so small a climb leaves the nodes and the curvature as they were."""
+    return gain < max(2.0, 1e-3 * target.n_people)
 
 
 def curvature(target: Target, mode: Mode, budget: Budget) -> np.ndarray:
