@@ -27,13 +27,17 @@ def atomic(target: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def table_stamp(run: str) -> dict[bytes, bytes]:
+    """The metadata that every table carries."""
+    return {b"heedful.format": str(FORMAT_VERSION).encode(), b"heedful.run": run.encode()}
+
+
 def write_table(table: pa.Table | pd.DataFrame, target: Path, run: str = "") -> None:
     """Write Parquet whose metadata give the format version and the run that wrote it."""
     if isinstance(table, pd.DataFrame):
         table = pa.Table.from_pandas(table, preserve_index=False)
-    stamp = {b"heedful.format": str(FORMAT_VERSION).encode(), b"heedful.run": run.encode()}
     with atomic(target) as draft:
-        pq.write_table(table.replace_schema_metadata({**(table.schema.metadata or {}), **stamp}), draft)
+        pq.write_table(table.replace_schema_metadata({**(table.schema.metadata or {}), **table_stamp(run)}), draft)
 
 
 def read_table(source: Path, columns: list[str] | None = None) -> pa.Table:

@@ -7,8 +7,9 @@ import numpy as np
 
 from heedful.estimation.budget import Budget
 from heedful.estimation.grid import GridLikelihood
-from heedful.estimation.maximum import maximum_likelihood
+from heedful.estimation.maximum import LEAST_INFORMATION, maximum_likelihood
 from heedful.estimation.optimise import matrix_power, maximise
+from heedful.estimation.refine import LARGEST_SHIFT
 from heedful.estimation.result import Estimate
 from heedful.estimation.sampling_design import SamplingDesign
 from heedful.estimation.space import Space
@@ -18,7 +19,6 @@ from heedful.models.design import Design
 from heedful.models.observed import Observed
 from heedful.models.parameters import labels, names, showing_items, values_from
 
-LARGEST_SHIFT = 0.1  # standard errors, when the grid is staggered
 MOST_GRIDS = 4  # each has twice the points of the one before
 FIRST_LOOK = 40  # iterations; data with a style take about 10
 CLEAR_Z = 5.0  # of a style's median slope; below it, the style has to earn its place against a fit without
@@ -87,7 +87,7 @@ def _staggered_shift(target: Target, likelihood: GridLikelihood, point: np.ndarr
     likelihood.staggered = True
     target.adapt(point)
     likelihood.staggered = False
-    covariance = matrix_power(information, -1, 0.04)
+    covariance = matrix_power(information, -1, LEAST_INFORMATION)
     return float(np.abs(covariance @ (target.slope(point)[1] - gradient) / np.sqrt(np.diag(covariance))).max())
 
 

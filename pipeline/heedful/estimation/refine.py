@@ -8,7 +8,7 @@ from heedful.estimation.adaptive import AdaptiveLikelihood
 from heedful.estimation.budget import Budget
 from heedful.estimation.target import Target
 
-LARGEST_SHIFT = 0.1  # posterior SDs
+LARGEST_SHIFT = 0.1  # posterior SDs, or standard errors
 FEWEST_DOUBLINGS = 2
 MOST_DOUBLINGS = 8
 

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from heedful.etl.ledger import Folders
 from heedful.etl.rows import Rows, from_arrow, to_arrow
 from heedful.schemas import TEXT, schema_of
-from heedful.store import FORMAT_VERSION
+from heedful.store import table_stamp
 
 UNREAD = "rejected/unread.parquet"  # rows that the readers rejected, which have no person and so no bucket
 _OURS = re.compile(r"(\d\d|unread)\.parquet")
@@ -33,7 +33,7 @@ def stage(folders: Folders, name: str, rows: Rows, run: str) -> None:
         target, table.schema, store_schema=False, use_dictionary=coded, write_statistics=False
     ) as writer:
         writer.write_table(table)
-        writer.add_key_value_metadata({"heedful.format": str(FORMAT_VERSION), "heedful.run": run})
+        writer.add_key_value_metadata(table_stamp(run))
 
 
 def read_rows(out: Path, name: str, columns: list[str] | None = None) -> Rows:
